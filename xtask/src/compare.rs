@@ -12,7 +12,8 @@ const SCRIPTS: &str = "benches/compare";
 const REQUIREMENTS: &str = "benches/compare/requirements.txt";
 /// scikit-bio's compiled back end, which is not on PyPI.
 const SKBIO_BINARIES: &str = "scikit-bio-binaries=1.0.3";
-const VEGAN: &str = "r-vegan=2.7";
+/// vegan, and the packages that hold the tables of `compare tables`.
+const R_PACKAGES: &str = "r-vegan=2.7 r-mass r-kernlab r-mlbench";
 
 /// Times the tuned workloads. `start` is the folder from which the user's paths lead.
 pub fn run(repeats: u32, with_package: bool, names: &[String], start: &Path) -> Result<()> {
@@ -22,6 +23,11 @@ pub fn run(repeats: u32, with_package: bool, names: &[String], start: &Path) -> 
     if let Some((_, folder)) = names.split_first().filter(|(first, _)| *first == "accuracy") {
         peers.install_package()?;
         return succeed(command.current_dir(start).arg(script("accuracy.py")?).args(folder));
+    }
+    if names == ["tables"] {
+        peers.install_package()?;
+        peers.install_programs();
+        return succeed(command.arg(script("tables.py")?));
     }
     let sch = build_command()?;
     if with_package {
@@ -83,21 +89,21 @@ impl Peers {
     /// The peers that are not on PyPI.
     fn install_programs(&self) {
         install_with_conda(SKBIO_BINARIES, &self.folder.join("conda"), "lib/libskbb.so");
-        install_with_conda(VEGAN, &self.folder.join("r"), "bin/Rscript");
+        install_with_conda(R_PACKAGES, &self.folder.join("r"), "lib/R/library/mlbench");
     }
 }
 
 /// Uses the first conda client that works. Without one, the rows of PERMANOVA say what they lack.
-fn install_with_conda(package: &str, prefix: &Path, file: &str) {
+fn install_with_conda(packages: &str, prefix: &Path, file: &str) {
     for client in ["micromamba", "mamba", "conda"] {
         if prefix.join(file).exists() {
             return;
         }
         let mut create = Command::new(client);
         create.args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"]);
-        create.arg("--prefix").arg(prefix).arg(package);
+        create.arg("--prefix").arg(prefix).args(packages.split(' '));
         if create.status().is_ok_and(|status| !status.success()) {
-            eprintln!("warning: {client} could not install {package}");
+            eprintln!("warning: {client} could not install {packages}");
         }
     }
 }

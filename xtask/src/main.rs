@@ -43,7 +43,8 @@ enum Task {
         /// options follow `--`, as in `--calls -- --report gain 'cluster-*'`
         #[arg(long, conflicts_with = "python")]
         calls: bool,
-        /// The workloads to run [default: all], or `accuracy FOLDER` to classify the time series
+        /// The workloads to run [default: all], `tables` to predict from real tables beside scikit-learn's
+        /// forests, or `accuracy FOLDER` to classify the time series
         /// there, NAME_TRAIN.ts and NAME_TEST.ts, beside MiniRocket
         names: Vec<String>,
     },

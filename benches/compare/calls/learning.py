@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,18 +13,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_digits
 from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge, RidgeClassifier, RidgeClassifierCV, RidgeCV
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestCentroid
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.neighbors import (
+    KNeighborsClassifier,
+    KNeighborsRegressor,
+    NearestCentroid,
+    NearestNeighbors,
+    NeighborhoodComponentsAnalysis,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from schoenberg import DistanceClassifier, DistanceRegressor
+from schoenberg import DistanceClassifier, DistanceRegressor, Space, pairwise
 
 from .contest import Command, Contest, Draw, excess, relative_gap, row
 
@@ -270,6 +279,65 @@ def landmarks(draw: Draw) -> Contest:
             f"--solver landmark:{count}",
             {"in.csv": table(points, y=targets)},
         ),
+    )
+
+
+@row("predict-landmarks")
+def predict_landmarks(draw: Draw) -> Contest:
+    points, targets = numbers(draw, 10_000, draw.about(30))
+    new = draw.normal(draw.count(small=1, large=10_000), points.shape[1])
+    ours = DistanceRegressor(
+        method="ridge:1", transformation="gaussian:0.02", solver="landmark:1000"
+    )
+    ours = pickle.loads(pickle.dumps(ours.fit(points, targets)))
+    peer = make_pipeline(Nystroem(gamma=0.02, n_components=1000), Ridge(alpha=0.04))
+    peer.fit(points, targets)
+    return Contest(
+        f"{len(new)} from 1000 landmarks of {shape(points)}",
+        ours=lambda: ours.predict(new),
+        peers={"Nystroem, Ridge": lambda: peer.predict(new)},
+        gap=None,
+    )
+
+
+@row("classify-learned")
+def learned(draw: Draw) -> Contest:
+    points = draw.normal(draw.count(small=150, large=1500), draw.about(20))
+    labels = points[:, 0] * points[:, 1] > 0
+    ours = DistanceClassifier(measure="learned")
+    peer = make_pipeline(StandardScaler(), NeighborhoodComponentsAnalysis(), KNeighborsClassifier())
+    return Contest(
+        f"{shape(points)}, with an estimate",
+        ours=lambda: ours.fit(points, labels),
+        peers={"NCA": lambda: (cross_val_score(peer, points, labels), peer.fit(points, labels))},
+        gap=None,
+        command=Command(
+            "classify in.csv --measure learned", {"in.csv": table(points, label=labels)}
+        ),
+    )
+
+
+@row("space-neighbours")
+def space_neighbours(draw: Draw) -> Contest:
+    points = draw.normal(draw.count(small=500, large=20_000), draw.about(50))
+    new = draw.normal(len(points) // 20, points.shape[1])
+    ours = Space("standardised").fit(points)
+    scaler = StandardScaler().fit(points)
+    peer = NearestNeighbors(n_jobs=PROCESSES).fit(scaler.transform(points))
+    return Contest(
+        f"{len(new)} against {shape(points)}",
+        ours=lambda: ours.kneighbors(new).indices,
+        peers={"NearestNeighbors": lambda: peer.kneighbors(scaler.transform(new))[1]},
+    )
+
+
+@row("pairwise-function")
+def function(draw: Draw) -> Contest:
+    points = draw.normal(draw.count(small=30, large=600), draw.about(5))
+    return Contest(
+        shape(points),
+        ours=lambda: pairwise(points, measure=math.dist),
+        peers={"SciPy": lambda: squareform(pdist(points, math.dist))},
     )
 
 

@@ -10,6 +10,7 @@ from workload import Array
 import schoenberg
 
 from .contest import Command, Contest, Draw, Side, excess, row
+from .reports import THREADS
 
 
 def walks(draw: Draw, count: int, length: int, *channels: int) -> Array:
@@ -132,6 +133,52 @@ def search(pattern: Array, recording: Array, count: int) -> Contest:
             f"search pattern.npy --against in.npy --count {count}",
             {"pattern.npy": pattern[:, None], "in.npy": recording[:, None]},
         ),
+    )
+
+
+def elastic(draw: Draw, name: str) -> Contest:
+    import aeon.distances
+
+    series = walks(draw, draw.count(small=10, large=150), draw.about(150))
+    peer = getattr(aeon.distances, f"{name}_pairwise_distance")
+    return Contest(
+        f"{len(series)} of {series.shape[1]}",
+        ours=lambda: schoenberg.pairwise(series, measure=name),
+        peers={"aeon": lambda: peer(series, n_jobs=THREADS)},
+        command=Command(f"matrix in.npy --measure {name} -o out.npy", {"in.npy": series}),
+    )
+
+
+@row("msm", must_reach=20)
+def move_split_merge(draw: Draw) -> Contest:
+    return elastic(draw, "msm")
+
+
+@row("twe", must_reach=20)
+def time_warp_edits(draw: Draw) -> Contest:
+    return elastic(draw, "twe")
+
+
+@row("search-normalised")
+def search_normalised(draw: Draw) -> Contest:
+    from dtaidistance.subsequence.dtw import subsequence_search
+    from numpy.lib.stride_tricks import sliding_window_view
+    from scipy.stats import zscore
+
+    recording = walks(draw, 1, draw.count(small=1000, large=30_000))[0]
+    pattern = walks(draw, 1, draw.about(100))[0]
+
+    def peer() -> float:
+        windows = zscore(sliding_window_view(recording, len(pattern)), axis=1)
+        options = {"use_c": True, "window": 6}
+        return float(subsequence_search(zscore(pattern), windows, options).best_match().distance)
+
+    return Contest(
+        f"1 of {len(pattern)} in {len(recording)}",
+        ours=lambda: (
+            schoenberg.search(pattern, recording, prepare="z", measure="dtw:band=5")[0].distance
+        ),
+        peers={"dtaidistance": peer},
     )
 
 

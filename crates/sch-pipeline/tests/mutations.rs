@@ -158,8 +158,7 @@ proptest! {
         let training = Training { method: Some("ridge:1".parse()?), wants_model: true, ..Training::default() };
         let request = ClassifyRequest { training, ..ClassifyRequest::default() };
         let classifier = request.run(dataset.clone(), None, &context()).ok().and_then(|trained| trained.model).filter(|_| as_classifier);
-        let mut file = Vec::new();
-        classifier.map_or_else(|| map(dataset), Ok)?.write(&mut file)?;
+        let file = classifier.map_or_else(|| map(dataset), Ok)?.into_bytes(&context())?;
         let text = read_bytes(&Origin::Bytes(file), &context())?;
         if let Ok(model) = Model::read(&Origin::Bytes(damaged(&text, &damage)), "model", &context())
             && let Ok(prediction) = load(FILES[which].as_bytes(), &model.reading(&Reading::default())).and_then(|new| model.predict(new, &context()))

@@ -7,7 +7,7 @@ use sch_base::random::Random;
 use sch_base::text::did_you_mean;
 use sch_core::Result;
 
-use super::study;
+use super::{clinic, study};
 
 /// A small file that is embedded or generated.
 #[derive(Debug)]
@@ -45,6 +45,16 @@ pub const EXAMPLES: &[Example] = &[
         "gut-metadata",
         "the subject, diet, sex, week and fibre of those samples",
         study::metadata,
+    ),
+    Example::new(
+        "pulses",
+        "made-up pulse waves of 100 visits by 50 patients, one in each row",
+        clinic::waves,
+    ),
+    Example::new(
+        "clinic",
+        "the patient, the outcome and eight measurements of those visits",
+        clinic::table,
     ),
 ];
 

@@ -7,6 +7,7 @@
 mod also;
 mod annotations;
 mod arrays;
+mod clinic;
 mod companions;
 mod counts;
 mod examples;
