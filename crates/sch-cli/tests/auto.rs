@@ -70,7 +70,7 @@ fn auto_compares_measures() {
     let [plain, compared] =
         ["", "--auto"].map(|flag| folder.json(&format!("classify faint.csv {flag}")));
     assert_eq!((specs(&plain).0, specs(&compared).0), ("standardised", "euclidean"));
-    assert_eq!(compared["compared"], json!(["standardised", "euclidean", "manhattan"]));
+    assert_eq!(compared["compared"], json!(["standardised", "euclidean", "manhattan", "learned"]));
     assert!(compared["estimate"]["value"].as_f64().unwrap() > 0.95);
 }
 

@@ -142,7 +142,7 @@ fn a_saved_classifier_agrees_with_its_test() {
         );
         assert_eq!(fitted["test"]["correct"], fitted["resubstitution"]["correct"]);
     }
-    assert!(folder.read("out.csv").starts_with("id,prediction\n1,setosa\n"));
+    assert!(folder.read("out.csv").starts_with("id,prediction,typicality\n1,setosa,"));
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn every_analysis_takes_views() {
         let wanted = numbers(&folder.json(&format!("{command} {of_matrix}"))[key]);
         assert_close(&folder.json(&format!("{command} {input}"))[key], &wanted, 1e-8);
     }
-    for command in ["cluster --clusters 2 --centres centres.csv", "check", "barycentre"] {
+    for command in ["cluster --clusters 2", "check", "barycentre"] {
         folder.printed(&format!("{command} {input}"));
     }
     folder.refuses(&format!("permanova {input}"), 1, "--units patient");
@@ -153,15 +153,15 @@ fn typicality_counts_the_fitted_objects_that_lie_as_far_out() {
         ("new.csv", "id,x\nnear,0.5\ntied,9\nfar,20\n"),
     ]);
     for fit in [
-        "mds old.csv --dims 1",
-        "cluster old.csv --clusters 2",
-        "classify old.csv --method knn --units none",
+        "mds old.csv --features x --dims 1",
+        "cluster old.csv --features x --clusters 2",
+        "classify old.csv --features x --method knn --units none",
     ] {
         folder.printed(&format!("{fit} --save m.sch"));
         assert_close(&folder.json("predict m.sch new.csv")["typicality"], &[1.0, 0.6, 0.2], 1e-15);
     }
     // Those of another site are at 3, 2, 2 and 6.
-    folder.printed("classify old.csv --method knn --units site --save m.sch");
+    folder.printed("classify old.csv --features x --method knn --units site --save m.sch");
     assert_close(&folder.json("predict m.sch new.csv")["typicality"], &[1.0, 1.0, 0.2], 1e-15);
 }
 
