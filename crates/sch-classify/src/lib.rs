@@ -27,10 +27,11 @@
 //! | learn how much each feature, or each view, should count | [`Relevance`] |
 //! | estimate the score on new objects, allowing for any tuning | [`Estimate`] |
 //! | test whether groups differ, or the terms of a [`Design`] | [`Permanova`] |
+//! | find the features that go with those terms | [`Drivers`] |
 //! | test whether two sets of distances go together | [`Relate`] |
 //! | allow for repeated samples and strata in all of those | [`Sampling`] |
 //!
-//! Each takes any source of squared distances. Groups are numbered from 0.
+//! All but [`Drivers`], which needs features, take any source of squared distances. Groups are numbered from 0.
 
 mod accuracy;
 mod by_points;
@@ -65,11 +66,11 @@ mod wire;
 pub use accuracy::Accuracy;
 pub use centroid::to_groups;
 pub use classifier::Classifier;
-pub use design::{Design, Formula, Variable};
+pub use design::{Contrast, Design, Formula, Variable};
 pub use estimate::{Estimate, Validation};
 pub use f_test::FTest;
 pub use method::Method;
-pub use permanova::{Comparison, PairTest, Permanova};
+pub use permanova::{Comparison, PairTest, Partition, Permanova};
 pub use regression_errors::Errors;
 pub use regressor::{RegressionTrial, Regressor, check_targets};
 pub use relate::{Relate, Relation};
@@ -77,7 +78,7 @@ pub use relevance::{Fold, Part, Relevance, Relevances};
 pub use resemblance::Resemblance;
 pub use rule::Trial;
 pub use sampling::{Sampling, Significance};
-pub use terms::{Anova, Order, TermTest};
+pub use terms::{Anova, Drivers, Effect, Effects, Order, TermTest};
 
 // The types that this API takes and returns, so that a user needs no second dependency.
 #[doc(inline)]
@@ -85,7 +86,8 @@ pub use sch_bernstein::Transform;
 #[doc(inline)]
 pub use sch_core::{
     Context, Cross, CrossDistances, Distribution, Error, ErrorKind, Guarantee, Matrix, Pairwise,
-    PointQuery, PointSpace, Progress, Result, SquaredDistances, Tile, VectorMeasure, Weights,
+    PointQuery, PointSpace, Progress, Result, SparseMatrix, SquaredDistances, Tile, VectorMeasure,
+    Weights,
 };
 
 #[cfg(doctest)]

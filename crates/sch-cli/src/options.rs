@@ -9,7 +9,7 @@ use sch_core::Repair;
 use sch_io::formats::Format;
 use sch_io::table::Decimal;
 use sch_pipeline::dataset::InputKind;
-use sch_pipeline::input::{Also, Join, Missing, Reading, Repeats, Test};
+use sch_pipeline::input::{Also, Join, Missing, Ordered, Reading, Repeats, Test};
 use sch_pipeline::machine::parse_size;
 use sch_pipeline::measures::{Measure, Views, names_by_kind};
 use sch_pipeline::preparation::Steps;
@@ -53,7 +53,7 @@ pub struct Input {
     #[arg(long = "input", value_name = "KIND", value_parser = choice(InputKind::NAMED))]
     kind: Option<InputKind>,
     /// Change each object first, by total, sqrt, log1p, presence, wisconsin, prevalence:SHARE,
-    /// rarefy:DEPTH, rarefy:depth=N,repeats=R or z; repeat it for several steps, first given first applied; none
+    /// rarefy:DEPTH, rarefy:depth=N,repeats=R, collapse:RANK or z; repeat it for several steps, first given first applied; none
     /// says that the totals of the rows are meant to count
     #[arg(long, value_name = "STEP")]
     prepare: Vec<String>,
@@ -90,6 +90,9 @@ pub struct Input {
     /// Match the rows of that table, and of each view, with the objects by id, or by position [default: id]
     #[arg(long, value_name = "BY", requires = "joined", value_parser = choice(Join::NAMED))]
     join: Option<Join>,
+    /// A table or a .qza of the features' lineages, which names them, and by which --prepare collapse:RANK sums them
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    taxonomy: Option<String>,
     #[command(flatten)]
     layout: Layout,
 }
@@ -140,8 +143,14 @@ pub struct Layout {
     /// Columns to leave out
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     drop: Vec<String>,
+    /// Under gower, columns whose numbers stand for categories
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    categories: Vec<String>,
+    /// Under gower, a category with its levels from the lowest, as in size=small,medium,large; may be repeated
+    #[arg(long, value_name = "COL=LEVEL,...", value_parser = spec::<Ordered>)]
+    ordered: Vec<Ordered>,
     /// Whether the first row is a header, for a table in which that is ambiguous
-    #[arg(long, value_name = "ANSWER", value_parser = choice(&[("yes", true), ("no", false)]))]
+    #[arg(long, value_name = "ANSWER", value_parser = choice(ANSWERS))]
     header: Option<bool>,
     /// The decimal mark, for a file in which it is ambiguous
     #[arg(long, value_name = "MARK", value_parser = choice(MARKS))]
@@ -162,6 +171,8 @@ impl Layout {
             group: self.group.clone(),
             dropped: self.drop.clone(),
             picked: self.features.clone(),
+            categories: self.categories.clone(),
+            ordered: self.ordered.clone(),
             transpose: self.transpose,
             decimal: self.decimal,
             header: self.header,
@@ -182,6 +193,8 @@ pub const AGAINST_ALSO_HELP: &str = "Their file for each view of --also, in the 
 pub const ABSENT_HELP: &str =
     "Take a feature that only one side has for 0 in the other, as taxa that were not seen are";
 
+pub const ANSWERS: &[(&str, bool)] = &[("yes", true), ("no", false)];
+
 const MARKS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
 
 impl Input {
@@ -192,6 +205,7 @@ impl Input {
             .into_iter()
             .chain(views)
             .chain(self.metadata.as_deref())
+            .chain(self.taxonomy.as_deref())
             .chain(recipe.files())
     }
 
@@ -216,6 +230,7 @@ impl Input {
             labels: self.labels.clone(),
             numbers: numbers.iter().copied().flatten().cloned().collect(),
             metadata: self.metadata.clone(),
+            taxonomy: self.taxonomy.clone(),
             metadata_sheet: self.metadata_sheet.clone(),
             join: self.join.unwrap_or_default(),
             also: self.also.iter().map(also).collect(),
@@ -283,6 +298,11 @@ pub fn path_ending(extensions: &'static [&'static str]) -> impl TypedValueParser
         }
         Err(format!("the name must end in .{}", extensions.join(" or .")))
     })
+}
+
+/// Parses the path of a table.
+pub fn table_path() -> impl TypedValueParser<Value = PathBuf> {
+    path_ending(&["csv", "tsv"])
 }
 
 /// Parses a number of things, of which there must be some.

@@ -42,6 +42,7 @@ mod algebra;
 mod centring;
 mod cones;
 mod distribution;
+mod diversity;
 mod huygens;
 #[doc(hidden)]
 pub mod internal;
@@ -54,6 +55,7 @@ mod rows;
 mod sorting;
 mod stored;
 mod sum;
+mod taxonomy;
 #[cfg(feature = "serde")]
 mod wire;
 
@@ -63,10 +65,14 @@ pub use cones::{
     check_infinitely_divisible, check_metric, check_positive_definite, scan_rates,
 };
 pub use distribution::{Distribution, Weights};
+pub use diversity::Diversity;
 pub use huygens::{between_barycentres, dispersion, to_barycentre};
 pub use kernels::{GeneralisedVariance, Gram, Stein, scalar_products};
 pub use neighbours::Neighbours;
-pub use points::{GowerQuery, GowerSpace, PointQuery, PointSpace, VectorMeasure};
+pub use points::{
+    GowerQuery, GowerSpace, Overlap, OverlapQuery, OverlapSpace, PointQuery, PointSpace,
+    VectorMeasure,
+};
 pub use preparation::{Preparation, Prepared};
 pub use repair::{Diagnosis, Repair, Repaired};
 #[doc(inline)]
@@ -76,6 +82,7 @@ pub use sch_base::{
     SquaredDistances, Tally, Tile, tabulate,
 };
 pub use sum::Sum;
+pub use taxonomy::{Lineage, Rank, Taxa};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

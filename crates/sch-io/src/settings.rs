@@ -13,5 +13,3 @@ pub const DECIMAL: Setting = Setting::named("decimal");
 pub const FEATURES: Setting = Setting::named("features");
 /// The columns that are left out.
 pub const DROP: Setting = Setting::named("drop");
-/// The table that names the taxa.
-pub const TAXONOMY: Setting = Setting::named("taxonomy");

@@ -42,13 +42,24 @@ impl Hypothesis<'_> {
         recipe: &Recipe,
         cx: &Context,
     ) -> Result<()> {
+        self.require_depths_apart_from_terms(DEPTH_P, dataset, recipe, cx)
+    }
+
+    /// The same at this `level` of the test.
+    pub fn require_depths_apart_from_terms(
+        &self,
+        level: f64,
+        dataset: &Dataset,
+        recipe: &Recipe,
+        cx: &Context,
+    ) -> Result<()> {
         for (position, view) in dataset.views().iter().enumerate() {
             let Recipe { measure, steps, .. } = recipe.of_view(position, dataset);
             let Some(depths) = Depths::seen_by(measure.as_ref(), &steps, view) else { continue };
             let sampling = self.sampling.of(&dataset.description)?;
             let closest =
                 self.design.closest_term(&depths.logarithms(), self.condition, &sampling, cx)?;
-            if let Some((term, p)) = closest.filter(|(_, p)| *p <= DEPTH_P) {
+            if let Some((term, p)) = closest.filter(|(_, p)| *p <= level) {
                 let mut error =
                     refusal_of_depths(&depths, settings::PREPARE, &format!("{term:?}"), p);
                 if position > 0 {
@@ -221,7 +232,7 @@ fn refusal_of_depths(depths: &Depths, prepare: Setting, other: &str, p: f64) -> 
     let [least, most] = depths.range().map(Rounded);
     let rarefy = prepare.to(format!("rarefy:{}", depths.to_rarefy_to()));
     invalid_data!(
-        "the row totals, from {least} to {most}, go with {other} (p = {}), and these distances see them, so the depth of sequencing would be taken for an effect",
+        "the row totals, from {least} to {most}, go with {other} (p = {}), and this analysis sees them, so the depth of sequencing would be taken for an effect",
         Rounded(p)
     )
     .or(rarefy.then("as the first step to even them out"))

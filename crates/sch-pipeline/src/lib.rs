@@ -2,9 +2,11 @@
 //!
 //! [`input`] reads a [`dataset`], which [`preparation`] may change. A [`spec`] names one of the [`measures`], and the [`space`] holds the
 //! distances that follow. Each of the [`analyses`] takes a request, and gives an outcome. [`tuning`]
-//! chooses the numbers that a spec leaves open, and a [`model`] keeps a fit for new objects.
+//! chooses the numbers that a spec leaves open, and a [`model`] keeps a fit for new objects. An outcome becomes a
+//! [`table`] or some [`charts`], which each front end writes in its own way.
 
 pub mod analyses;
+pub mod charts;
 mod confounders;
 pub mod dataset;
 pub mod input;
@@ -15,4 +17,5 @@ pub mod preparation;
 pub mod settings;
 pub mod space;
 pub mod spec;
+pub mod table;
 pub mod tuning;

@@ -53,3 +53,11 @@ pub const PATTERN: Setting = Setting::named("pattern");
 pub const SAVE: Setting = Setting::named("save");
 /// The analysis that checks distances.
 pub const CHECK: Setting = Setting::named("check");
+/// Whether the features are parts of a whole.
+pub const COMPOSITIONAL: Setting = Setting::named("compositional");
+/// The phylogeny of the features, for their diversity.
+pub const TREE: Setting = Setting::named("tree");
+/// The distances between the features, or their traits.
+pub const BETWEEN: Setting = Setting::named("between");
+/// The order of the levels of a category.
+pub const ORDERED: Setting = Setting::named("ordered");

@@ -56,6 +56,7 @@ pub fn check(
     summary.set_item("blame", for_each_given(outcome.euclidean.blame()))?;
     summary.set_item("witness", outcome.euclidean.witness().map(for_each_given))?;
     summary.set_item("kernel_witness", kernel_witness.map(for_each_given))?;
+    summary.set_item("_table", pythonize(py, &outcome.table())?)?;
     let repairs = needed.map(|needed| Repairs(Arc::new(needed)));
     Ok(((summary, repairs), warnings(&outcome.provenance.notices)))
 }

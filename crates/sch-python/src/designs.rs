@@ -1,11 +1,14 @@
-//! PERMANOVA, and relating two inputs.
+//! PERMANOVA, the partition of variation, and relating two inputs.
 
 use pyo3::prelude::*;
 use pythonize::pythonize;
+use sch_pipeline::analyses::partition::PartitionRequest;
 use sch_pipeline::analyses::permanova::{CENTRES, ORDERS, PermanovaRequest};
-use sch_pipeline::analyses::relate::RelateRequest;
+use sch_pipeline::analyses::relate::{RelateOutcome, RelateRequest};
+use sch_pipeline::charts::shares;
 use sch_pipeline::dataset::{SamplingColumns, Units};
 
+use crate::arrays::Returned;
 use crate::errors::warnings;
 use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
@@ -57,6 +60,36 @@ pub fn permanova(
     })?;
     let summary = pythonize(py, &outcome.summary())?;
     summary.set_item("design", &outcome.kinds)?;
+    summary.set_item("_table", pythonize(py, &outcome.table())?)?;
+    summary.set_item("_table_of_pairs", pythonize(py, &outcome.table_of_pairs())?)?;
+    Ok((summary, warnings(&outcome.provenance.notices)))
+}
+
+/// The parts, with their table and their chart.
+#[pyfunction]
+pub fn partition(
+    py: Python<'_>,
+    objects: Given,
+    steps: Steps,
+    sets: Vec<String>,
+    permutations: usize,
+    sampling: Sampling,
+    budget: Budget,
+) -> Warned<Bound<'_, PyAny>> {
+    let outcome = run(py, &budget, move |cx| {
+        let request = PartitionRequest {
+            recipe: steps.recipe(cx)?,
+            sets: sets.iter().map(|text| text.parse()).collect::<sch_base::Result<_>>()?,
+            permutations,
+            sampling: sampling.into(),
+        };
+        request.run(objects.into_dataset(cx)?, cx)
+    })?;
+    let summary = pythonize(py, &outcome.parts)?;
+    summary.set_item("design", &outcome.kinds)?;
+    summary.set_item("guaranteed", outcome.provenance.guaranteed)?;
+    summary.set_item("_table", pythonize(py, &outcome.parts.table())?)?;
+    summary.set_item("_chart", pythonize(py, &shares::chart(&outcome.parts))?)?;
     Ok((summary, warnings(&outcome.provenance.notices)))
 }
 
@@ -80,5 +113,23 @@ pub fn relate(
         request.run(first_objects.into_dataset(cx)?, second_objects.into_dataset(cx)?, cx)
     })?;
     let warned = outcome.provenances.iter().flat_map(|side| warnings(&side.notices));
-    Ok((pythonize(py, &outcome.summary())?, warned.collect()))
+    let summary = pythonize(py, &outcome.summary())?;
+    summary.set_item("_table", pythonize(py, &outcome.table())?)?;
+    summary.set_item("_pairs", some_pairs(&outcome))?;
+    Ok((summary, warned.collect()))
+}
+
+/// A row with the two distances of each pair, or of evenly spaced ones if there are too many to draw.
+fn some_pairs(outcome: &RelateOutcome) -> Returned {
+    const MOST_PAIRS: usize = 5000;
+    let sides = outcome.distances.each_ref().map(|side| side.squared());
+    let all = sides[0].rows() * (sides[0].rows() - 1) / 2;
+    let count = all.min(MOST_PAIRS);
+    let pair = |k: usize| {
+        // The pairs below the diagonal, row by row.
+        let position = k * all / count;
+        let row = (8 * position + 1).isqrt().div_ceil(2);
+        sides.map(|squared| squared[(row, position - row * (row - 1) / 2)].sqrt())
+    };
+    Returned { numbers: (0..count).flat_map(pair).collect(), shape: vec![count, 2] }
 }

@@ -22,6 +22,9 @@ use crate::reading::Contents;
 use crate::run::{Budget, Warned, run, run_fit};
 use crate::steps::{Steps, chosen};
 
+/// The axes of a map that get the command's titles.
+const MOST_TITLED: usize = 10;
+
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct MapOptions {
@@ -37,7 +40,6 @@ pub struct MapOptions {
     sampling: Sampling,
     stress: Option<String>,
     arrows: Option<Variables>,
-    taxonomy: Option<String>,
 }
 
 #[derive(FromPyObject)]
@@ -65,7 +67,8 @@ impl MapOptions {
             tolerance: self.tolerance,
             weights,
             origin: self.origin.map(|masses| masses.add_as_column("origin", dataset)),
-            scree: None,
+            // A map of one constrained axis is drawn with a second one.
+            scree: self.constrain.as_ref().map(|_| 1),
             constrain: self.constrain.as_deref().map(str::parse).transpose()?,
             condition: self.condition.as_deref().map(str::parse).transpose()?,
             permutations: self.permutations,
@@ -74,7 +77,8 @@ impl MapOptions {
                 .stress
                 .map(|name| chosen("stress", &name, StressKind::NAMED))
                 .transpose()?,
-            arrows: variables.map(|of| Arrows { of, axes: [0, 1], taxonomy: self.taxonomy }),
+            arrows: variables.map(|of| Arrows { of, axes: [0, 1] }),
+            drawn_axes: [0, 1],
             model: Wanted::IfPossible,
         })
     }
@@ -108,7 +112,7 @@ pub fn fit_map(
     options: MapOptions,
     budget: Budget,
 ) -> Warned<(ModelOrRefusal, Option<Returned>, Bound<'_, PyAny>)> {
-    let (coordinates, mut outcome) = run_fit(py, &budget, move |cx| {
+    let (coordinates, residual, mut outcome) = run_fit(py, &budget, move |cx| {
         let recipe = steps.recipe(cx)?;
         let mut dataset = objects.into_dataset(cx)?;
         let request = options.into_request(recipe, &mut dataset)?;
@@ -118,12 +122,20 @@ pub fn fit_map(
         let (coordinates, kept) = (outcome.map.coordinates(), &outcome.provenance.description.ids);
         let model_has_them = matches!(outcome.model, Some(Ok(_))) && kept.len() == given;
         let coordinates = (!model_has_them).then(|| asked.rows(coordinates.clone(), kept).into());
-        Ok((coordinates, outcome))
+        let residual = outcome
+            .residual_axis
+            .as_ref()
+            .map(|axis| Returned::from(asked.rows(axis.coordinates().clone(), kept)));
+        Ok((coordinates, residual, outcome))
     })?;
     let model = ModelOrRefusal::of(outcome.model.take(), &outcome.provenance);
     let summary = pythonize(py, &outcome.fit_summary())?;
     // Python has the eigenvalue only if the rounding of the input does not explain it.
     summary.set_item("negative_eigenvalue", outcome.negative_axes.map(|axes| axes.least))?;
+    let titled = outcome.map.coordinates().columns().clamp(2, MOST_TITLED);
+    summary.set_item("titles", Vec::from_iter((0..titled).map(|axis| outcome.axis_title(axis))))?;
+    summary.set_item("drawn_arrows", pythonize(py, &outcome.drawn_arrows())?)?;
+    summary.set_item("residual_axis", residual)?;
     Ok(((model, coordinates, summary), warnings(&outcome.provenance.notices)))
 }
 

@@ -5,9 +5,11 @@
 //! which `pythonize` turns into a dict. Large arrays go beside it, and NumPy takes them over without a copy.
 
 mod arrays;
+mod charts;
 mod checks;
 mod clusters;
 mod designs;
+mod drivers;
 mod errors;
 mod finding;
 mod fitting;
@@ -38,8 +40,10 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use crate::{
+        charts::{chart_of_model, charts_of_map, table_of_model},
         checks::{Repairs, check},
-        designs::{permanova, relate},
+        designs::{partition, permanova, relate},
+        drivers::{Effects, Indices, diversity, drivers},
         finding::{nearest, search},
         fitting::{coordinates_of, fit_clusters, fit_map},
         frames::{judge, may_name_no_feature, names_taxa},

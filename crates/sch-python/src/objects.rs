@@ -7,6 +7,7 @@ use sch_base::{Context, Result, invalid_data};
 use sch_pipeline::dataset::{
     Column, Conventions, Dataset, Description, Foreign, Ids, InputKind, Labels, Levels, Objects,
 };
+use sch_pipeline::input::add_taxonomy;
 
 use crate::arrays::{Compressed, Lent, NarrowTable};
 use crate::function::foreign_of;
@@ -27,9 +28,12 @@ pub struct Given {
     first: usize,
     features: Option<Vec<String>>,
     labels: Option<Vec<String>>,
+    name_of_labels: String,
     precision: f64,
     levels: Vec<Option<Vec<String>>>,
+    ordered: Vec<String>,
     taxonomy: Option<Vec<String>>,
+    taxonomy_file: Option<String>,
     columns: Vec<ColumnParts>,
     columns_at_hand: Vec<LevelsParts>,
     holds_reads: bool,
@@ -149,12 +153,16 @@ impl Given {
         about.kind = named_kind.map(|(_, kind)| *kind).unwrap_or_default();
         about.labels = self.labels.map(|values| Labels {
             are_targets: self.labels_are_targets,
-            ..Labels::new("label", values)
+            ..Labels::new(&self.name_of_labels, values)
         });
         about.features = self.features;
         about.precision = self.precision;
         about.levels = self.levels;
+        about.ordered = self.ordered;
         about.taxonomy = self.taxonomy;
+        if let Some(file) = &self.taxonomy_file {
+            add_taxonomy(&mut about, file, cx)?;
+        }
         about.takes_absent_as_zero = self.absent_is_zero;
         about.has_masses = self.has_masses;
         about.holds_reads = self.holds_reads;
@@ -193,7 +201,7 @@ fn conventions_from_json(json: &str) -> Conventions {
     conventions
 }
 
-fn column_of((name, texts, is_numeric): ColumnParts) -> Column {
+pub fn column_of((name, texts, is_numeric): ColumnParts) -> Column {
     if is_numeric { Column::of_texts(&name, texts) } else { Column { name, texts, numbers: None } }
 }
 

@@ -8,7 +8,7 @@ use sch_io::formats::Format;
 use sch_io::table::Decimal;
 use sch_pipeline::analyses::matrix;
 use sch_pipeline::dataset::{Column, Dataset, InputKind, Objects};
-use sch_pipeline::input::{self, Join, Missing, Reading, Repeats, load};
+use sch_pipeline::input::{self, Join, Missing, Ordered, Reading, Repeats, load};
 use sch_pipeline::measures::Measure;
 
 use crate::arrays::{Compressed, Returned};
@@ -39,6 +39,9 @@ pub struct ReadOptions {
     missing: Option<String>,
     features: Vec<String>,
     drop: Vec<String>,
+    categories: Vec<String>,
+    ordered: Vec<OrderedParts>,
+    taxonomy: Option<String>,
     tests: Vec<String>,
     metadata: Option<String>,
     metadata_sheet: Option<String>,
@@ -64,6 +67,9 @@ impl ReadOptions {
             missing: optional_choice("missing", self.missing, Missing::NAMED)?,
             picked: self.features,
             dropped: self.drop,
+            categories: self.categories,
+            ordered: orders_of(self.ordered),
+            taxonomy: self.taxonomy,
             tests: self.tests.iter().map(|test| test.parse()).collect::<Result<_>>()?,
             metadata: self.metadata,
             metadata_sheet: self.metadata_sheet,
@@ -71,6 +77,13 @@ impl ReadOptions {
             ..reading_for(self.measure.as_deref())?
         })
     }
+}
+
+/// A column, and its levels from the lowest.
+type OrderedParts = (String, Vec<String>);
+
+fn orders_of(parts: Vec<OrderedParts>) -> Vec<Ordered> {
+    parts.into_iter().map(|(column, levels)| Ordered { column, levels }).collect()
 }
 
 fn optional_choice<T: Copy>(
@@ -103,6 +116,7 @@ pub struct Read {
     summary: String,
     levels: Vec<Option<Vec<String>>>,
     taxonomy: Option<Vec<String>>,
+    _ordered: Vec<String>,
     _columns_at_hand: Vec<LevelsParts>,
     _holds_reads: bool,
     /// As JSON.
@@ -168,6 +182,7 @@ impl Read {
             summary,
             levels: about.levels,
             taxonomy: about.taxonomy,
+            _ordered: about.ordered,
             _columns_at_hand: about
                 .columns_at_hand
                 .into_iter()
@@ -237,12 +252,12 @@ pub fn read(
 }
 
 /// Reads a frame with columns of text that is the argument `name` of an analysis. If it `is_matched` to
-/// features that are known, it is not judged.
+/// features that are known, it is not judged. The frame comes with its ordered categories.
 #[pyfunction]
 pub fn read_argument(
     py: Python<'_>,
     name: String,
-    frame: Frame,
+    frame: (Frame, Vec<OrderedParts>),
     measure: Option<String>,
     input: Option<String>,
     is_matched: bool,
@@ -254,7 +269,9 @@ pub fn read_argument(
     };
     let spell_notice = spell.clone();
     let read = move |cx: &Context| {
-        let mut reading = reading_for(measure.as_deref())?;
+        let (frame, ordered) = frame;
+        let mut reading =
+            Reading { ordered: orders_of(ordered), ..reading_for(measure.as_deref())? };
         reading.kind = optional_choice("input", input, InputKind::NAMED)?;
         if is_matched {
             reading.kind = Some(InputKind::Points);

@@ -164,7 +164,7 @@ def test_a_deep_tree_is_read_and_a_cycle_is_refused():
         (POINTS, {"measure": "euclidian"}, ValueError, 'did you mean "euclidean"'),
         (POINTS, {"measure": "mahalanobis:within"}, ValueError, "is given y"),
         (POINTS, {"measure": "gak:auto"}, ValueError, "DistanceClassifier tunes"),
-        (POINTS, {"measure": len}, TypeError, "measure is a"),
+        (POINTS, {"measure": 2}, TypeError, "measure is a"),
         (POINTS, {"transformation": np.sqrt}, TypeError, "from_density"),
         (POINTS, {"values": "distances"}, ValueError, 'did you mean "distance"'),
         (POINTS, {"n_jobs": 0}, ValueError, "n_jobs"),

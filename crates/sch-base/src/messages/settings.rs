@@ -18,3 +18,5 @@ pub const STRESS: Setting = Setting::named("stress");
 pub const SOLVER: Setting = Setting::named("solver");
 /// The analysis that classifies.
 pub const CLASSIFY: Setting = Setting::named("classify");
+/// The table that names the taxa.
+pub const TAXONOMY: Setting = Setting::named("taxonomy");

@@ -5,7 +5,7 @@
 //! ```text
 //! formula     = ["~"] sum
 //! sum         = crossing {"+" crossing}
-//! crossing    = interaction {"*" interaction}
+//! crossing    = interaction {("*" | "/") interaction}
 //! interaction = operand {":" operand}
 //! operand     = "(" sum ")" | variable
 //! variable    = name | ("factor" | "as.factor") "(" name ")"
@@ -21,9 +21,9 @@ use sch_base::{Error, Result, invalid_parameter};
 const MOST_TERMS: usize = 256;
 /// A bound on the parentheses, and so on the parser's stack.
 const DEEPEST_NESTING: usize = 32;
-const OPERATORS: [char; 6] = ['+', ':', '*', '(', ')', '`'];
+const OPERATORS: [char; 7] = ['+', ':', '*', '/', '(', ')', '`'];
 /// R's other operators are refused, so that they are not taken for a part of a name.
-const OPERATORS_OF_R: [&str; 4] = ["/", "^", " - ", "%in%"];
+const OPERATORS_OF_R: [&str; 3] = ["^", " - ", "%in%"];
 
 /// The variables of a term, as positions in [`Formula::variables`], in increasing order.
 pub(crate) type Term = Vec<usize>;
@@ -38,9 +38,9 @@ pub(crate) struct Mention {
 
 /// The terms of a design. It parses from text such as `soil * dose + factor(year)`.
 ///
-/// `a:b` is an interaction, `a*b` stands for `a + b + a:b`, and parentheses group. `factor(x)` takes
-/// each number of `x` for a level. A name that has one of these signs goes between backticks. Main
-/// effects come before interactions, and terms otherwise keep their order.
+/// `a:b` is an interaction, `a*b` stands for `a + b + a:b`, the nesting `a/b` stands for `a + a:b`, and
+/// parentheses group. `factor(x)` takes each number of `x` for a level. A name that has one of these signs goes
+/// between backticks. Main effects come before interactions, and terms otherwise keep their order.
 ///
 /// ```
 /// use sch_classify::Formula;
@@ -139,12 +139,19 @@ impl<'a> Parser<'a> {
 
     fn crossing(&mut self, depth: usize) -> Result<Vec<Term>> {
         let mut terms = self.interaction(depth)?;
-        while self.takes('*') {
-            let right = self.interaction(depth)?;
-            let main_effects = terms.iter().chain(&right).cloned();
-            terms = distinct(main_effects.chain(interactions(&terms, &right)))?;
+        loop {
+            if self.takes('*') {
+                let right = self.interaction(depth)?;
+                let main_effects = terms.iter().chain(&right).cloned();
+                terms = distinct(main_effects.chain(interactions(&terms, &right)))?;
+            } else if self.takes('/') {
+                let inner = self.interaction(depth)?;
+                let outer = [terms.iter().fold(Term::new(), |all, term| union(&all, term))];
+                terms = distinct(terms.iter().cloned().chain(interactions(&outer, &inner)))?;
+            } else {
+                return Ok(terms);
+            }
         }
-        Ok(terms)
     }
 
     fn interaction(&mut self, depth: usize) -> Result<Vec<Term>> {
@@ -199,7 +206,7 @@ impl<'a> Parser<'a> {
         };
         if !is_quoted && let Some(operator) = operator_of_r_in(name) {
             return Err(invalid_parameter!("a formula has no operator {}", operator.trim())
-                .or("write the terms out, as a + a:b for a/b")
+                .or("write the terms out, as a + b + a:b for (a + b)^2")
                 .or("put a name that has this sign between backticks"));
         }
         if name.trim().is_empty() {
@@ -245,7 +252,7 @@ impl FromStr for Formula {
         parser.takes('~');
         let mut terms = parser.sum(0)?;
         if !parser.rest.trim().is_empty() {
-            return Err(parser.lacks("+, : or *"));
+            return Err(parser.lacks("+, :, * or /"));
         }
         terms.sort_by_key(Vec::len);
         Ok(Self { variables: parser.variables, terms })

@@ -1,9 +1,11 @@
 //! Designs: the terms of a formula, with each object's value of its variables.
 
 mod association;
+mod contrasts;
 mod formula;
 mod group_means;
 
+pub use contrasts::Contrast;
 pub use formula::Formula;
 use formula::Mention;
 pub(crate) use formula::Term;
@@ -33,7 +35,7 @@ const LESS_THAN_HALF: f64 = 0.5 - 1e-9;
 pub enum Variable {
     /// Measurements, which have one degree of freedom.
     Covariate(Vec<f64>),
-    /// Objects with the same number are in the same level.
+    /// Objects with the same number are in the same level. Effects are counted from the level of the least number.
     Factor(Vec<usize>),
 }
 
@@ -52,6 +54,8 @@ pub struct Design {
     pub(crate) formula: Formula,
     /// One for each of the formula's variables.
     values: Vec<Variable>,
+    /// The same as they were given, which has the order of the levels and the unit of the slopes.
+    given: Vec<Variable>,
     pub(crate) objects: usize,
 }
 
@@ -62,6 +66,7 @@ impl Design {
     /// If one is not given, their lengths differ, or a covariate is not finite.
     pub fn new(formula: &Formula, columns: &[(&str, Variable)]) -> Result<Self> {
         let mut values = Vec::new();
+        let mut given = Vec::new();
         let mut objects = None;
         for mention in &formula.variables {
             let name = &mention.column;
@@ -75,8 +80,50 @@ impl Design {
                 ));
             }
             values.push(variable.prepared(mention)?);
+            given.push(variable.clone());
         }
-        Ok(Self { formula: formula.clone(), values, objects: objects.unwrap_or(0) })
+        Ok(Self { formula: formula.clone(), values, given, objects: objects.unwrap_or(0) })
+    }
+
+    /// The design of the terms that do not name this column, if there are any.
+    pub fn without(&self, column: &str) -> Option<Self> {
+        let lacks_it =
+            |term: &Term| term.iter().all(|&k| self.formula.variables[k].column != column);
+        Self::of_terms(self.terms().filter(|(_, term)| lacks_it(term)))
+    }
+
+    /// The design of all the terms of several, each once, if there are any.
+    pub fn joined(designs: &[Self]) -> Option<Self> {
+        Self::of_terms(designs.iter().flat_map(Self::terms))
+    }
+
+    /// The same for some of their terms.
+    pub(crate) fn of_terms<'a>(terms: impl Iterator<Item = (&'a Self, &'a Term)>) -> Option<Self> {
+        let formula = Formula { variables: Vec::new(), terms: Vec::new() };
+        let mut joined = Self { formula, values: Vec::new(), given: Vec::new(), objects: 0 };
+        for (design, term) in terms {
+            let mut term = Term::from_iter(term.iter().map(|&k| joined.adopt(design, k)));
+            term.sort_unstable();
+            if !joined.formula.terms.contains(&term) {
+                joined.formula.terms.push(term);
+            }
+        }
+        (!joined.formula.terms.is_empty()).then_some(joined)
+    }
+
+    /// The position of another design's variable, which is added if it is new.
+    fn adopt(&mut self, other: &Self, variable: usize) -> usize {
+        let mention = &other.formula.variables[variable];
+        let is_same = |&k: &usize| {
+            self.formula.variables[k] == *mention && self.given[k] == other.given[variable]
+        };
+        (0..self.values.len()).find(is_same).unwrap_or_else(|| {
+            self.formula.variables.push(mention.clone());
+            self.values.push(other.values[variable].clone());
+            self.given.push(other.given[variable].clone());
+            self.objects = other.objects;
+            self.values.len() - 1
+        })
     }
 
     /// The model matrix, with a row for each object. It has no intercept, and a column for every level.
@@ -174,11 +221,16 @@ impl Design {
             Variable::Covariate(all) => {
                 Variable::Covariate(chosen.iter().map(|&i| all[i]).collect())
             }
-            Variable::Factor(all) => Variable::Factor(numbered(chosen.iter().map(|&i| all[i]))),
+            Variable::Factor(all) => Variable::Factor(chosen.iter().map(|&i| all[i]).collect()),
+        };
+        let renumbered = |variable: Variable| match variable {
+            Variable::Factor(levels) => Variable::Factor(numbered(levels)),
+            covariate => covariate,
         };
         Self {
             formula: self.formula.clone(),
-            values: self.values.iter().map(part).collect(),
+            values: self.values.iter().map(part).map(renumbered).collect(),
+            given: self.given.iter().map(part).collect(),
             objects: chosen.len(),
         }
     }

@@ -8,6 +8,7 @@ mod medians;
 mod member_lists;
 mod pair_sums;
 mod pairs;
+mod partition;
 mod shuffling;
 mod subset_sums;
 mod weights;
@@ -17,6 +18,7 @@ use std::borrow::Cow;
 pub use comparison::Comparison;
 use distances::GroupedDistances;
 pub use pairs::PairTest;
+pub use partition::Partition;
 use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, holding};
 use sch_base::tiles::evaluate::{square_size, symmetric};
@@ -169,6 +171,24 @@ impl Permanova {
         request.run(&self.transform.of(source), cx)
     }
 
+    /// Splits what two to four sets of terms explain, as vegan's `varpart` does, and tests each set's own part.
+    ///
+    /// # Errors
+    /// As for [`Permanova::terms`], and if there are fewer or more sets.
+    pub fn partition(
+        &self,
+        source: &dyn Pairwise,
+        sets: &[Design],
+        cx: &Context,
+    ) -> Result<Partition> {
+        let transformed = self.transform.of(source);
+        if transformed.stored().is_some() {
+            return Partition::new(&self.shuffling, &transformed, sets, cx);
+        }
+        let stored = SquaredDistances::from_source(&transformed, cx)?;
+        Partition::new(&self.shuffling, &stored, sets, &cx.beside(stored.squared()))
+    }
+
     /// Compares the groups of a source's objects. The distances must not have been fitted to the groups.
     ///
     /// # Errors
@@ -230,7 +250,22 @@ impl Permanova {
         groups: &[usize],
         cx: &Context,
     ) -> Result<Vec<PairTest>> {
+        self.pairs_after(source, groups, None, cx)
+    }
+
+    /// The same, after the terms of a condition, which are fitted to the objects of each pair.
+    ///
+    /// # Errors
+    /// As for [`Permanova::test`], and if the condition does not match the objects.
+    pub fn pairs_after(
+        &self,
+        source: &dyn Pairwise,
+        groups: &[usize],
+        condition: Option<&Design>,
+        cx: &Context,
+    ) -> Result<Vec<PairTest>> {
         let n = square_size(source)?;
+        condition.map(|design| design.require_objects(n)).transpose()?;
         let count = several_sizes(groups, n)?.len();
         self.shuffling.sampling.require_objects(n)?;
         let each_shuffle = 2.0 * (n as f64).powi(2) + location::SHUFFLE_WORK * (n * count) as f64;
@@ -250,8 +285,10 @@ impl Permanova {
                 chosen.sort_unstable();
                 let sides =
                     Vec::from_iter(chosen.iter().map(|&i| usize::from(groups[i] == second)));
+                let shuffling = self.shuffling.select(&chosen);
+                let condition = condition.map(|design| design.select(&chosen));
                 let anova =
-                    test_pair(&self.shuffling.select(&chosen), &squared, &chosen, &sides, cx)?;
+                    test_pair(&shuffling, &squared, &chosen, &sides, condition.as_ref(), cx)?;
                 pairs.push(PairTest::new((first, second), anova.as_ref()));
             }
         }
@@ -284,6 +321,7 @@ fn test_pair(
     squared: &Matrix,
     chosen: &[usize],
     sides: &[usize],
+    condition: Option<&Design>,
     cx: &Context,
 ) -> Result<Option<Anova>> {
     let size = chosen.len();
@@ -298,12 +336,18 @@ fn test_pair(
     }
     let part = SquaredDistances::trusted(part.into_inner(), Guarantee::Unknown);
     let cx = &cx.beside(part.squared());
-    let distances = GroupedDistances::new(part.squared(), sides, cx)?;
-    match test_locations(shuffling, &part, &distances, cx) {
+    let anova = if condition.is_some() {
+        let design = Design::of_groups(&shuffling.name_of_groups, sides)?;
+        Request { condition, ..shuffling.request(&design) }.run(&part, cx)
+    } else {
+        test_locations(shuffling, &part, &GroupedDistances::new(part.squared(), sides, cx)?, cx)
+    };
+    // Among these objects the strata, the units or the condition may leave nothing to test.
+    let may_leave_nothing = !shuffling.sampling.is_free() || condition.is_some();
+    match anova {
         Ok(anova) if anova.model().distinct_shuffles() > 1.0 => Ok(Some(anova)),
         Ok(_) => Ok(None),
-        // Among these objects the strata or the units may leave nothing to shuffle.
-        Err(error) if !shuffling.sampling.is_free() && is_about_design(&error) => Ok(None),
+        Err(error) if may_leave_nothing && is_about_design(&error) => Ok(None),
         Err(error) => Err(error),
     }
 }

@@ -1,7 +1,7 @@
 //! What is asked of a design: for each term, its directions among the objects.
 
 use sch_base::resources::parallel;
-use sch_base::{Context, Matrix, Result};
+use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_core::internal::Basis;
 
 use super::table::Order;
@@ -102,6 +102,29 @@ impl<'a> Model<'a> {
     /// The hypothesis of all the terms together.
     pub fn whole(&self, cx: &Context) -> Result<Hypothesis<'a>> {
         self.hypothesis(self.design.formula.to_string(), self.terms(), Vec::new(), cx)
+    }
+
+    /// The same, if the terms explain something and leave something.
+    pub fn testable_whole(&self, cx: &Context) -> Result<Hypothesis<'a>> {
+        let objects = self.counted_objects();
+        let whole = self.whole(cx)?;
+        let formula = &self.design.formula;
+        if whole.rank() >= objects {
+            let error = invalid_data!(
+                "the design {formula} fits its {objects} objects exactly, so no residual degrees of freedom are left to test against"
+            );
+            return Err(error.or("drop a term or an interaction").or("merge levels"));
+        }
+        if whole.directions.rows() == 0 {
+            let cause = if whole.reduced.rows() == 1 {
+                "is the same for all objects"
+            } else {
+                "adds nothing to the condition"
+            };
+            return Err(invalid_data!("{formula} {cause}, so there is nothing to test")
+                .or("choose other terms"));
+        }
+        Ok(whole)
     }
 
     /// The hypothesis of each term.

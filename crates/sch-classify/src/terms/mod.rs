@@ -8,8 +8,11 @@
 //! 3. [`runner`] shuffles either the [`residuals`] or the term itself ([`predictors`]), and counts the shuffles whose
 //!    [`statistics`] reach the observed ones.
 //! 4. The sums of squares and the counts make the [`table`].
+//!
+//! The tests of single features, in [`drivers`], share the first two steps.
 
 mod columns;
+mod drivers;
 mod hypothesis;
 mod pair_weights;
 mod plan;
@@ -21,13 +24,14 @@ mod spreads;
 mod statistics;
 mod table;
 
+pub use drivers::{Drivers, Effect, Effects};
 use hypothesis::{Hypothesis, Model};
 use plan::Plan;
 pub(crate) use products::Products;
 use runner::{Outcome, Runner, prefers_pairs};
 use sch_base::resources::budget::{afford, holding, reserve, sharing};
 use sch_base::tiles::evaluate::square_size;
-use sch_base::{Context, Pairwise, Result, invalid_data};
+use sch_base::{Context, Pairwise, Result};
 use sch_core::Weights;
 pub(crate) use spreads::inflation;
 pub(crate) use statistics::{Correction, Ratio, Statistics, Tally};
@@ -195,24 +199,7 @@ impl<'a> Request<'a> {
 
     /// The hypothesis of each term if they are tested, and last that of the whole model, which may be the only term's.
     fn hypotheses(&self, model: &Model<'a>, cx: &Context) -> Result<Vec<Hypothesis<'a>>> {
-        let objects = model.counted_objects();
-        let whole = model.whole(cx)?;
-        let formula = &self.design.formula;
-        if whole.rank() >= objects {
-            let error = invalid_data!(
-                "the design {formula} fits its {objects} objects exactly, so no residual degrees of freedom are left to test against"
-            );
-            return Err(error.or("drop a term or an interaction").or("merge levels"));
-        }
-        if whole.directions.rows() == 0 {
-            let cause = if whole.reduced.rows() == 1 {
-                "is the same for all objects"
-            } else {
-                "adds nothing to the condition"
-            };
-            return Err(invalid_data!("{formula} {cause}, so there is nothing to test")
-                .or("choose other terms"));
-        }
+        let whole = model.testable_whole(cx)?;
         let mut all = match self.order {
             Some(order) => model.each_term(order, cx)?,
             None => Vec::new(),

@@ -10,6 +10,7 @@ use sch_classify::Accuracy;
 use sch_pipeline::analyses::classify::{Classes, ClassifyOutcome, ClassifyRequest};
 use sch_pipeline::analyses::confusion::Confusion;
 use sch_pipeline::spec::MethodSpec;
+use sch_pipeline::table::Table;
 use sch_pipeline::tuning::Training;
 
 use super::supervised::{
@@ -54,6 +55,7 @@ impl Help for Classes {
         the neighbours, otherwise 1 [default: ridge, with a measure and a transformation that suit the objects]";
     const TEST: &str =
         "Classify these objects too, and count the right ones among those with a label";
+    const OUTPUT: &str = "Write the confusion matrix of --test, or else of the held-out objects, to a .csv or .tsv file";
     const PLOT: &str = "Draw any weights of features and views, or else the sweep of what was tuned or the confusion matrix, in an .svg, .png or .pdf file";
     const SAVE: &str = "Keep the classifier in a file, for sch predict";
 }
@@ -75,7 +77,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let outcome = request.run(dataset, test, cx)?;
     let report = report(&outcome, &request);
-    options.finish(outcome, draw, report, console)
+    options.finish(outcome, table, draw, report, console)
 }
 
 /// Whether every number is given, so that the figure is the confusion matrix and no sweep.
@@ -89,6 +91,14 @@ fn tunes_nothing(training: &Training) -> bool {
         )
     );
     has_fixed_method && !training.auto && training.recipe.require_fixed().is_ok()
+}
+
+fn table(outcome: &ClassifyOutcome) -> Table {
+    let tested = outcome.test.as_ref().map(|(_, confusion)| confusion);
+    tested
+        .filter(|confusion| confusion.accuracy.total() > 0)
+        .unwrap_or(&outcome.leave_one_out)
+        .table()
 }
 
 fn draw(outcome: &ClassifyOutcome) -> plot::Figure {

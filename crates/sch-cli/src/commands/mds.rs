@@ -4,7 +4,7 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
-use clap::{ArgGroup, Args, ValueHint};
+use clap::{ArgGroup, Args};
 use sch_base::{Context, Result, invalid_parameter};
 use sch_classify::Formula;
 use sch_io::write::{Output, PendingFile, write_ordination};
@@ -13,7 +13,8 @@ use sch_pipeline::analyses::arrows::{Arrows, ArrowsOf};
 use sch_pipeline::analyses::map::MapRequest;
 use sch_pipeline::analyses::ordination::{Ordination, StressKind};
 use sch_pipeline::analyses::shuffles::DEFAULT_PERMUTATIONS;
-use sch_pipeline::dataset::Description;
+use sch_pipeline::charts;
+use sch_pipeline::dataset::{Description, Units};
 use sch_pipeline::input::Reading;
 use sch_pipeline::model::Wanted;
 
@@ -24,6 +25,7 @@ use crate::options::{Input, choice, path_ending, permutations, spec};
 use crate::{outputs, plot};
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("tested").multiple(true).args(["constrain", "arrows"]))]
 #[command(group = ArgGroup::new("plane").multiple(true).args(["plot", "arrows"]), after_help = "\
 Examples:
   sch mds example:iris --transform power:0.5 --plot iris.svg
@@ -47,8 +49,8 @@ pub struct Arguments {
     /// Take the effects of these terms out first
     #[arg(long, value_name = "FORMULA", value_parser = spec::<Formula>)]
     condition: Option<Formula>,
-    /// The number of permutations that test the constraints
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PERMUTATIONS, value_parser = permutations(), requires = "constrain")]
+    /// The number of permutations that test the constraints and the arrows
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PERMUTATIONS, value_parser = permutations(), requires = "tested")]
     permutations: usize,
     /// Minimise Kruskal's stress; ordinal is non-metric MDS
     #[arg(long, value_name = "KIND", value_parser = choice(StressKind::NAMED))]
@@ -56,9 +58,6 @@ pub struct Arguments {
     /// Regress these columns, or the N features that fit best, on the drawn axes
     #[arg(long, value_name = "COL,...|N", value_parser = spec::<Arrows>)]
     arrows: Option<Arrows>,
-    /// A table or a .qza of the features' lineages, which name their arrows
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "arrows")]
-    taxonomy: Option<String>,
     /// auto, dense, iterative, or the approximate landmark:M
     #[arg(long, value_name = "S", default_value = "auto")]
     solver: Solver,
@@ -116,11 +115,13 @@ impl Arguments {
         if axes.is_some_and(|count| last > count.max(2)) {
             return Err(invalid_parameter!("axis {last} cannot be drawn without --dims {last}"));
         }
-        let arrows = self.arrows.clone().map(|arrows| Arrows {
-            of: arrows.of,
-            axes: self.plot_axes,
-            taxonomy: self.taxonomy.clone(),
-        });
+        let arrows = self.arrows.clone().map(|arrows| Arrows { axes: self.plot_axes, ..arrows });
+        let mut sampling = self.sampling.columns();
+        let has_test = self.constrain.is_some()
+            || matches!(arrows, Some(Arrows { of: ArrowsOf::Columns(_), .. }));
+        if self.style.path.is_some() && !has_test {
+            sampling.units = Units::Unstated;
+        }
         Ok(MapRequest {
             recipe: self.input.recipe(console.seed(), console.context())?,
             axes,
@@ -132,29 +133,31 @@ impl Arguments {
             constrain: self.constrain.clone(),
             condition: self.condition.clone(),
             permutations: self.permutations,
-            sampling: self.sampling.columns(),
+            sampling,
             stress: self.stress,
             arrows,
+            drawn_axes: self.plot_axes,
             model: if self.save.is_some() { Wanted::Required } else { Wanted::No },
         })
     }
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { input, output, plot, plot_axes, save, taxonomy, style, .. } = arguments;
+    let Arguments { input, output, plot, plot_axes, save, style, sampling, .. } = arguments;
+    let of_chart = style.of_chart(sampling.columns().units.column());
     let request = arguments.request(console)?;
     outputs::probe(
         &[output.as_deref(), plot.as_deref(), save.as_deref()],
-        input.files(&request.recipe).chain(taxonomy.as_deref()),
+        input.files(&request.recipe),
     )?;
     let reading = Reading {
         described: request.of_formulas().into_iter().map(str::to_owned).collect(),
-        shown: request.of_arrows().into_iter().chain(style.columns()).collect(),
+        shown: request.of_arrows().into_iter().chain(of_chart.columns()).collect(),
         ..input.reading(&request.recipe, &[&request.weights, &request.origin])
     };
     let dataset = console.load(&input.file, &reading)?;
     if let Some(path) = plot {
-        require_fonts(path, arguments, &dataset.description, console.context())?;
+        require_fonts(path, arguments, &of_chart, &dataset.description, console.context())?;
     }
     let mut outcome = request.run(dataset, console.context())?;
     let model = outcome.model.take();
@@ -168,7 +171,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         ));
     }
     if let Some(path) = plot.as_deref() {
-        let (figure, notices) = plot::map::draw(&outcome, *plot_axes, style)?;
+        let (figure, notices) = plot::map::draw(&outcome, *plot_axes, style, &of_chart)?;
         console.tell(&notices);
         files.push((path, plot::save(figure, path, console.context())?));
     }
@@ -182,14 +185,15 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 fn require_fonts(
     path: &Path,
     arguments: &Arguments,
+    of_chart: &charts::map::Style,
     about: &Description,
     cx: &Context,
 ) -> Result<()> {
-    plot::require_fonts(path, arguments.style.texts(about)?, cx)?;
+    plot::require_fonts(path, arguments.style.texts(of_chart, about)?, cx)?;
     if let Some(Arrows { of: ArrowsOf::Columns(names), .. }) = &arguments.arrows {
         plot::require_fonts(path, names, cx)?;
     }
-    plot::require_fonts(path, arguments.style.shown_ids(about), cx)
+    plot::require_fonts(path, of_chart.shown_ids(about), cx)
         .map_err(|error| error.or("give --no-ids"))
 }
 

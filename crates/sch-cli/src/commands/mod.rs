@@ -7,6 +7,8 @@ mod check;
 mod classify;
 mod cluster;
 mod completions;
+mod diversity;
+mod drivers;
 mod example;
 mod mapping;
 mod matrix;
@@ -53,6 +55,10 @@ pub enum Command {
     Barycentre(barycentre::Arguments),
     /// Test whether groups differ in place (PERMANOVA) and in spread, or which terms of a design matter
     Permanova(permanova::Arguments),
+    /// Find the features, or the times of series, that differ between groups or go with the terms of a design
+    Drivers(drivers::Arguments),
+    /// Measure the diversity within each sample, and test it
+    Diversity(diversity::Arguments),
     /// Test whether the distances of two inputs go together (Mantel, RV)
     Relate(relate::Arguments),
     /// Apply a saved map, classifier, regression or clustering to new objects
@@ -82,6 +88,8 @@ impl Command {
             Self::Mapping(arguments) => mapping::run(&arguments, console),
             Self::Barycentre(arguments) => barycentre::run(&arguments, console),
             Self::Permanova(arguments) => permanova::run(&arguments, console),
+            Self::Drivers(arguments) => drivers::run(&arguments, console),
+            Self::Diversity(arguments) => diversity::run(&arguments, console),
             Self::Relate(arguments) => relate::run(&arguments, console),
             Self::Predict(arguments) => predict::run(&arguments, console),
             Self::Transform(arguments) => transform::run(&arguments, console),

@@ -1,5 +1,9 @@
 //! `sch permanova`.
 
+mod partition;
+
+use std::path::PathBuf;
+
 use clap::Args;
 use sch_base::Result;
 use sch_base::text::Rounded;
@@ -11,9 +15,11 @@ use sch_pipeline::analyses::shuffles::DEFAULT_PERMUTATIONS;
 use sch_pipeline::input::Reading;
 
 use super::sampling::{SamplingOptions, number, test_in_words};
+use super::tables::write_table;
 use crate::console::Console;
-use crate::options::{Input, choice, permutations, spec};
+use crate::options::{Input, choice, path_ending, permutations, spec, table_path};
 use crate::report::{Report, percent};
+use crate::{outputs, plot};
 
 const GROUPS_LISTED: usize = 20;
 const PAIRS_LISTED: usize = 45;
@@ -31,15 +37,20 @@ Examples:
   sch permanova example:iris --pairwise
   sch permanova sites.csv --measure bray-curtis --metadata env.csv --labels soil --permutations 9999
   sch permanova example:gut --prepare total --measure bray-curtis --metadata example:gut-metadata \\
-    --terms 'diet * week' --units subject")]
+    --terms 'diet * week' --units subject
+  sch permanova sites.csv --measure hellinger --metadata env.csv --partition 'pH + clay' --partition use")]
 pub struct Arguments {
     /// The terms to test, as in 'soil * dose + factor(year)' [default: the labels]
     #[arg(long, value_name = "FORMULA", value_parser = spec::<Formula>)]
     terms: Option<Formula>,
+    /// Split the adjusted R² among sets of terms, and test each set's own part; give it two to four times
+    #[arg(long, value_name = "FORMULA", value_parser = spec::<Formula>, conflicts_with_all = ["terms", "labels", "by", "pairwise", "centre"])]
+    partition: Vec<Formula>,
     /// Test each term after all the others that do not contain it, or after those before it
     #[arg(long, value_name = "ORDER", default_value = "others", value_parser = choice(ORDERS))]
     by: Order,
-    /// Also test each pair of groups, adjusted by Holm's method
+    /// Also test each pair of groups, adjusted by Holm's method; under --terms, the groups are a factor of it, which
+    /// --labels may name, and the other terms come first
     #[arg(long)]
     pairwise: bool,
     /// The centre about which a group's dispersion is measured
@@ -48,6 +59,15 @@ pub struct Arguments {
     /// The number of permutations; no p is below 1/(N + 1)
     #[arg(long, value_name = "N", default_value_t = DEFAULT_PERMUTATIONS, value_parser = permutations())]
     permutations: usize,
+    /// Write the table of the terms, or of the partition, to a .csv or .tsv file
+    #[arg(long, short, value_name = "FILE", value_parser = table_path())]
+    output: Option<PathBuf>,
+    /// Write the table of the pairs to a .csv or .tsv file
+    #[arg(long, value_name = "FILE", value_parser = table_path(), requires = "pairwise")]
+    pairs: Option<PathBuf>,
+    /// Draw the partition in an .svg, .png or .pdf file
+    #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS), requires = "partition")]
+    plot: Option<PathBuf>,
     #[command(flatten)]
     sampling: SamplingOptions,
     #[command(flatten)]
@@ -55,9 +75,15 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { terms, by, sampling, pairwise, centre, permutations, input } = arguments;
+    let Arguments {
+        terms, by, sampling, pairwise, centre, permutations, output, pairs, input, ..
+    } = arguments;
+    if !arguments.partition.is_empty() {
+        return partition::run(arguments, console);
+    }
+    let cx = console.context();
     let request = PermanovaRequest {
-        recipe: input.recipe(console.seed(), console.context())?,
+        recipe: input.recipe(console.seed(), cx)?,
         permutations: *permutations,
         terms: terms.clone(),
         has_labels: input.labels.is_some(),
@@ -66,10 +92,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         pairwise: *pairwise,
         about_medians: *centre,
     };
+    outputs::probe(&[output.as_deref(), pairs.as_deref()], input.files(&request.recipe))?;
     let reading = Reading { described: request.columns(), ..input.reading(&request.recipe, &[]) };
-    let outcome = request.run(console.load(&input.file, &reading)?, console.context())?;
+    let outcome = request.run(console.load(&input.file, &reading)?, cx)?;
     console.tell(&outcome.provenance.notices);
-    console.finish(&outcome.summary(), report(arguments, &outcome), Vec::new())
+    let mut files = Vec::from_iter(write_table(output, || outcome.table(), cx)?);
+    files.extend(write_table(pairs, || outcome.table_of_pairs(), cx)?);
+    console.finish(&outcome.summary(), report(arguments, &outcome), files)
 }
 
 fn report(arguments: &Arguments, outcome: &PermanovaOutcome) -> Report {
@@ -113,16 +142,7 @@ fn report_terms(report: &mut Report, arguments: &Arguments, outcome: &PermanovaO
             report.fact("", &format!("{} by all its {count} distinct shuffles", row.term));
         }
     }
-    let mut title = "Shuffles";
-    for among_units in [true, false] {
-        let names = Vec::from_iter(
-            tested().filter(|row| row.among_units == among_units).map(|row| row.term.as_str()),
-        );
-        if let Some(words) = arguments.sampling.in_words(among_units).filter(|_| !names.is_empty())
-        {
-            report.fact(std::mem::take(&mut title), &format!("{words}, for {}", names.join(", ")));
-        }
-    }
+    arguments.sampling.report_shuffles(report, tested());
 
     let start = |name: &str, df: usize, ss: f64, r2: f64| {
         vec![name.to_owned(), df.to_string(), Rounded(ss).to_string(), percent(r2)]

@@ -5,6 +5,7 @@ use sch_base::text::{Rounded, counted};
 use sch_base::{Result, invalid_parameter};
 use sch_classify::Errors;
 use sch_pipeline::analyses::regress::{Numbers, RegressOutcome, RegressRequest};
+use sch_pipeline::table::Table;
 use sch_pipeline::tuning::Training;
 
 use super::supervised::{
@@ -38,6 +39,7 @@ impl Help for Numbers {
     const METHOD: &str = "ridge or knn; ridge:P sets the penalty, which is otherwise tuned, and knn:K the \
         neighbours, otherwise 1 [default: ridge, with a measure and a transformation that suit the objects]";
     const TEST: &str = "Predict these objects too, and measure the errors of those with a target";
+    const OUTPUT: &str = "Write the errors to a .csv or .tsv file";
     const PLOT: &str = "Draw the predicted values against the true ones, and any weights or what was tuned, in an .svg, .png or .pdf file";
     const SAVE: &str = "Keep the regression in a file, for sch predict";
 }
@@ -63,7 +65,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let outcome = request.run(dataset, test, cx)?;
     let report = report(&outcome, &request.training);
-    options.finish(outcome, plot::predicted::draw, report, console)
+    options.finish(outcome, table, plot::predicted::draw, report, console)
 }
 
 fn report(outcome: &RegressOutcome, training: &Training) -> Report {
@@ -71,24 +73,36 @@ fn report(outcome: &RegressOutcome, training: &Training) -> Report {
     let mut report = report_training(outcome, training, &purpose, &outcome.sweeps);
     report_estimate(&mut report, outcome.estimate, "R²", written_r2, training);
 
-    let mut rows =
-        Vec::from_iter(errors_row(outcome.name_of_held_out(), outcome.leave_one_out.errors()));
-    let mut without_target = 0;
-    if let Some((test, predicted)) = &outcome.test {
-        let errors = predicted.errors();
-        without_target = test.ids.len() - errors.total();
-        if errors.total() > 0 {
-            rows.extend(errors_row("Test", errors));
-        }
-    }
-    rows.extend(errors_row("Resubstitution", outcome.resubstitution));
+    let rows = errors_of(outcome).into_iter().filter_map(|(name, errors)| errors_row(name, errors));
     report.table(&["", "Objects", "RMSE", "R²"], 1, rows);
+    let without_target = outcome
+        .test
+        .as_ref()
+        .map_or(0, |(test, predicted)| test.ids.len() - predicted.errors().total());
     if without_target > 0 {
         let objects = counted(without_target, "test object has", "test objects have");
         report.paragraph(&format!("{objects} no target. --json lists the predictions."));
     }
     report_importances(&mut report, &outcome.importances());
     report
+}
+
+/// The errors on each set of objects that has targets.
+fn errors_of(outcome: &RegressOutcome) -> Vec<(&str, Errors)> {
+    let mut all = vec![(outcome.name_of_held_out(), outcome.leave_one_out.errors())];
+    all.extend(outcome.test.as_ref().map(|(_, predicted)| ("Test", predicted.errors())));
+    all.push(("Resubstitution", outcome.resubstitution));
+    all.retain(|(_, errors)| errors.total() > 0);
+    all
+}
+
+fn table(outcome: &RegressOutcome) -> Table {
+    let all = errors_of(outcome);
+    Table::default()
+        .texts("set", all.iter().map(|(name, _)| *name))
+        .counts("objects", all.iter().map(|(_, errors)| errors.total()))
+        .numbers("rmse", all.iter().map(|(_, errors)| errors.rmse()))
+        .numbers("r2", all.iter().map(|(_, errors)| errors.r2()))
 }
 
 fn errors_row(name: &str, errors: Errors) -> Option<Vec<String>> {

@@ -14,8 +14,9 @@ use sch_pipeline::preparation::Steps;
 use sch_pipeline::space::Recipe;
 
 use super::sampling::{SamplingOptions, shuffles_in_words};
+use super::tables::write_table;
 use crate::console::Console;
-use crate::options::{Input, choice, path_ending, permutations, spec};
+use crate::options::{Input, choice, path_ending, permutations, spec, table_path};
 use crate::report::Report;
 use crate::{outputs, plot};
 
@@ -36,6 +37,9 @@ pub struct Arguments {
     /// The number of permutations; no p is below 1/(N + 1)
     #[arg(long, value_name = "N", default_value_t = DEFAULT_PERMUTATIONS, value_parser = permutations(), help_heading = "Options")]
     permutations: usize,
+    /// Write the coefficients and their tests to a .csv or .tsv file
+    #[arg(long, short, value_name = "FILE", value_parser = table_path(), help_heading = "Options")]
+    output: Option<PathBuf>,
     /// Draw one distance against the other in an .svg, .png or .pdf file
     #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS), help_heading = "Options")]
     plot: Option<PathBuf>,
@@ -66,7 +70,7 @@ struct Other {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { input, other, permutations, plot, sampling, of_other } = arguments;
+    let Arguments { input, other, permutations, output, plot, sampling, of_other } = arguments;
     let cx = console.context();
     let recipe = input.recipe(console.seed(), cx)?;
     let other_recipe = Recipe {
@@ -78,7 +82,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     };
     other_recipe.require_fixed()?;
     outputs::probe(
-        &[plot.as_deref()],
+        &[output.as_deref(), plot.as_deref()],
         input.files(&recipe).chain([other.as_str()]).chain(other_recipe.files()),
     )?;
     let described = Vec::from_iter(sampling.columns().names().into_iter().map(str::to_owned));
@@ -112,7 +116,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         console.tell(&side.notices);
     }
 
-    let mut files = Vec::new();
+    let mut files = Vec::from_iter(write_table(output, || outcome.table(), cx)?);
     if let Some(path) = plot.as_deref() {
         files.push((path, plot::save(plot::pairs::draw(&outcome), path, cx)?));
     }

@@ -5,6 +5,8 @@ use sch_base::text::Rounded;
 use sch_pipeline::analyses::permanova::TermRow;
 use sch_pipeline::dataset::{SamplingColumns, Units};
 
+use crate::report::Report;
+
 #[derive(Args)]
 #[command(next_help_heading = "Repeated samples and blocks")]
 pub(super) struct SamplingOptions {
@@ -19,6 +21,25 @@ pub(super) struct SamplingOptions {
 impl SamplingOptions {
     pub fn columns(&self) -> SamplingColumns {
         SamplingColumns { units: Units::named(self.units.as_deref()), strata: self.strata.clone() }
+    }
+
+    /// Says what was shuffled for each of these terms.
+    pub fn report_shuffles<'a>(
+        &self,
+        report: &mut Report,
+        rows: impl Iterator<Item = &'a TermRow> + Clone,
+    ) {
+        let mut title = "Shuffles";
+        for among_units in [true, false] {
+            let alike = rows.clone().filter(|row| row.among_units == among_units);
+            let names = Vec::from_iter(alike.map(|row| row.term.as_str()));
+            if let Some(words) = self.in_words(among_units).filter(|_| !names.is_empty()) {
+                report.fact(
+                    std::mem::take(&mut title),
+                    &format!("{words}, for {}", names.join(", ")),
+                );
+            }
+        }
     }
 
     /// What was shuffled, unless single objects were, freely.

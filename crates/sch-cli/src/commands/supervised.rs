@@ -1,13 +1,13 @@
 //! What `sch classify` and `sch regress` share: their options, their files, and the start of their reports.
 
 use std::marker::PhantomData;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use sch_base::text::{Exact, counted};
-use sch_base::{Context, Result, invalid_parameter};
+use sch_base::text::counted;
+use sch_base::{Result, invalid_parameter};
 use sch_classify::Estimate;
-use sch_io::write::{Output, PendingFile, TextRows, write_rows};
+use sch_io::write::PendingFile;
 use sch_mds::Solver;
 use sch_pipeline::analyses::supervised::{Predictions, SupervisedOutcome};
 use sch_pipeline::analyses::supervised_summary::Specs;
@@ -17,8 +17,11 @@ use sch_pipeline::measures::Shares;
 use sch_pipeline::spec::MethodSpec;
 use sch_pipeline::tuning::{Sweep, Training};
 
+use sch_pipeline::table::Table;
+
+use super::tables::write_table;
 use crate::console::Console;
-use crate::options::{ABSENT_HELP, Absent, Input, path_ending, spec};
+use crate::options::{ABSENT_HELP, Absent, Input, path_ending, spec, table_path};
 use crate::report::{Report, percent};
 use crate::wording::quoted;
 use crate::{outputs, plot};
@@ -27,6 +30,7 @@ use crate::{outputs, plot};
 pub(super) trait Help {
     const METHOD: &str;
     const TEST: &str;
+    const OUTPUT: &str;
     const PLOT: &str;
     const SAVE: &str;
 }
@@ -56,12 +60,14 @@ pub(super) struct TrainingOptions<T: Help> {
     test_also: Vec<String>,
     #[arg(long, value_name = "VALUE", requires = "test", help = ABSENT_HELP)]
     absent: Option<Absent>,
+    #[arg(long, short, value_name = "FILE", value_parser = table_path(), help = T::OUTPUT)]
+    output: Option<PathBuf>,
     #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS), help = T::PLOT)]
     pub plot: Option<PathBuf>,
     #[arg(long, value_name = "MODEL", help = T::SAVE)]
     save: Option<PathBuf>,
     /// Write the weights of the measure learned to a .csv or .tsv file, which learned:weights=FILE reads
-    #[arg(long, value_name = "FILE", value_parser = path_ending(&["csv", "tsv"]))]
+    #[arg(long, value_name = "FILE", value_parser = table_path())]
     importances: Option<PathBuf>,
     #[arg(skip)]
     kind_of_target: PhantomData<T>,
@@ -74,7 +80,7 @@ impl<T: Help> TrainingOptions<T> {
         let inputs =
             input.files(&recipe).chain(self.test.iter().chain(&self.test_also).map(String::as_str));
         outputs::probe(
-            &[self.plot.as_deref(), self.save.as_deref(), self.importances.as_deref()],
+            &[&self.output, &self.plot, &self.save, &self.importances].map(Option::as_deref),
             inputs,
         )?;
         if self.test.is_some() {
@@ -117,22 +123,26 @@ impl<T: Help> TrainingOptions<T> {
         console.load_pair(&input.file, self.test.as_deref(), true, reading)
     }
 
-    /// Tells the notices, writes the figure and the model, and prints the report or the JSON.
+    /// Tells the notices, writes the files, and prints the report or the JSON.
     pub fn finish<P: Predictions>(
         &self,
         mut outcome: SupervisedOutcome<P>,
+        table: fn(&SupervisedOutcome<P>) -> Table,
         draw: fn(&SupervisedOutcome<P>) -> plot::Figure,
         report: Report,
         console: &Console,
     ) -> Result<()> {
         console.tell(&outcome.provenance.notices);
-        let mut files = Vec::new();
+        let mut files =
+            Vec::from_iter(write_table(&self.output, || table(&outcome), console.context())?);
         if let Some(path) = self.plot.as_deref() {
             files.push((path, plot::save(draw(&outcome), path, console.context())?));
         }
-        if let Some(path) = self.importances.as_deref() {
-            files.push((path, write_importances(path, &outcome.importances(), console.context())?));
-        }
+        files.extend(write_table(
+            &self.importances,
+            || table_of(&outcome.importances()),
+            console.context(),
+        )?);
         if let Some((path, model)) = self.save.as_deref().zip(outcome.model.take()) {
             files.push((path, PendingFile::write(path, model.into_contents(console.context())?)?));
         }
@@ -140,14 +150,10 @@ impl<T: Help> TrainingOptions<T> {
     }
 }
 
-fn write_importances(path: &Path, Shares(shares): &Shares, cx: &Context) -> Result<PendingFile> {
-    let format = Output::of(path).expect("its extension was checked");
-    let cells =
-        &|feature: usize| vec![shares[feature].0.clone(), Exact(shares[feature].1).to_string()];
-    let rows = TextRows { header: &["id", "importance"], count: shares.len(), cells };
-    PendingFile::write(path, |out| {
-        write_rows(out, format, rows, shares.iter().map(|(name, _)| name), cx)
-    })
+fn table_of(Shares(importances): &Shares) -> Table {
+    Table::default()
+        .texts("id", importances.iter().map(|(name, _)| name))
+        .numbers("importance", importances.iter().map(|(_, share)| *share))
 }
 
 /// Ends a report with the features that count most, if they have weights.

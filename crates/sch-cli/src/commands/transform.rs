@@ -7,10 +7,12 @@ use sch_base::Result;
 use sch_base::text::{Exact, Rounded};
 use sch_bernstein::{Bending, Estimate, Transform};
 use sch_pipeline::spec::{TransformSpec, compose};
+use sch_pipeline::table::Table;
 use serde::Serialize;
 
+use super::tables::write_table;
 use crate::console::Console;
-use crate::options::path_ending;
+use crate::options::{path_ending, table_path};
 use crate::report::Report;
 use crate::{outputs, plot};
 
@@ -39,6 +41,9 @@ pub struct Arguments {
     /// Integrate g, and report the error, in place of using the closed form
     #[arg(long)]
     quadrature: bool,
+    /// Write the values of --at to a .csv or .tsv file
+    #[arg(long, short, value_name = "FILE", value_parser = table_path(), requires = "at")]
+    output: Option<PathBuf>,
     /// Draw φ and g in an .svg, .png or .pdf file
     #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
     plot: Option<PathBuf>,
@@ -70,12 +75,12 @@ struct Summary {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { specs, at, quadrature, plot, beside } = arguments;
+    let Arguments { specs, at, quadrature, output, plot, beside } = arguments;
     let parse = |texts| TransformSpec::parse_all(texts, console.context());
     let parsed = parse(specs)?;
     let beside = parse(beside)?;
     outputs::probe(
-        &[plot.as_deref()],
+        &[output.as_deref(), plot.as_deref()],
         parsed.iter().chain(&beside).flat_map(|spec| &spec.files).map(String::as_str),
     )?;
     let given = compose(&parsed)?;
@@ -111,7 +116,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         errors: quadrature.then(|| values.iter().map(Estimate::error).collect()),
     };
 
-    let mut files = Vec::new();
+    let mut files = Vec::from_iter(write_table(output, || summary.table(at), console.context())?);
     if let Some(path) = plot.as_deref() {
         let mut curves = vec![(specs.join(" then "), given.clone())];
         for spec in beside {
@@ -175,6 +180,14 @@ fn report_geometry(report: &mut Report, geometry: &Bending) {
 }
 
 impl Summary {
+    fn table(&self, at: &[f64]) -> Table {
+        Table::default()
+            .numbers("squared_distance", at.iter().copied())
+            .numbers("value", self.values.iter().copied())
+            .numbers("derivative", self.derivatives.iter().copied())
+            .numbers("right_angle", self.right_angles.iter().copied())
+    }
+
     /// The cells for the `k`th squared distance.
     fn row(&self, k: usize, squared: f64) -> Vec<String> {
         let to_ten_digits = format!("{:.9e}", self.values[k]).parse().unwrap_or(self.values[k]);

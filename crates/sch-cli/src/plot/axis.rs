@@ -1,6 +1,7 @@
 //! Scales and their ticks.
 
 use sch_base::text::Exact;
+pub use sch_pipeline::charts::extent;
 
 use super::text::with_minus_signs;
 
@@ -81,6 +82,12 @@ impl Axis {
         axis
     }
 
+    /// An axis of categories, which lie at 0, 1 and so on.
+    pub fn of_names(title: &str, names: &[String], values: (f64, f64), pixels: (f64, f64)) -> Self {
+        let ticks = (0..).map(f64::from).zip(names.iter().cloned()).collect();
+        Self { title: title.to_owned(), ticks, pixels, values }
+    }
+
     pub fn pixel(&self, value: f64) -> f64 {
         let share = (value - self.values.0) / (self.values.1 - self.values.0);
         self.pixels.0 + share * (self.pixels.1 - self.pixels.0)
@@ -95,10 +102,4 @@ fn logarithmic_label(value: f64) -> String {
 /// The number nearest to `digits × 10^power`, which prints without a tail of nines.
 fn decimal(digits: i64, power: i32) -> f64 {
     format!("{digits}e{power}").parse().unwrap_or(0.0)
-}
-
-/// The least and the greatest value, or zeros if there is none.
-pub fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
-    let ends = values.into_iter().map(|value| (value, value));
-    ends.reduce(|(low, high), (value, _)| (low.min(value), high.max(value))).unwrap_or_default()
 }

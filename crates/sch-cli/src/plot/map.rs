@@ -1,22 +1,17 @@
 //! The figure of `sch mds`: a scatter on equal scales, beside its scree or its Shepard diagram.
 
 use clap::Args;
+use sch_base::Result;
 use sch_base::notice::Notice;
-use sch_base::text::counted;
-use sch_base::{Result, invalid_parameter};
 use sch_pipeline::analyses::map::MapOutcome;
-use sch_pipeline::analyses::ordination::{Ordination, StressKind};
+use sch_pipeline::analyses::ordination::Ordination;
+use sch_pipeline::charts::map::{self, Scene};
 use sch_pipeline::dataset::Description;
-use sch_pipeline::settings;
 
 use super::figure::{BOTTOM_MARGIN, Figure, Grid, LEFT_MARGIN, PADDING, Panel};
-use super::keys::{Keys, column_named};
-use super::labels::Labels;
 use super::page::Size;
-use super::scatter::{MOST_NAMED, Point, equal_scales, scatter};
-use super::style::{INK, polygon};
-use super::{arrows, ellipse, pairs, scree};
-use crate::report::percent;
+use super::panels::{LEAST_PANEL_HEIGHT, Page, no_room, note_of_unnamed, panel_of};
+use super::{chart, pairs, scree};
 
 const SCATTER_WIDTH: f64 = 500.0;
 const SIDE_WIDTH: f64 = 190.0;
@@ -25,8 +20,6 @@ const SIDE_WIDTH: f64 = 190.0;
 const NARROW: f64 = 600.0;
 const TALL: f64 = 1.2;
 const HEIGHT_BELOW: f64 = 130.0;
-/// A size that leaves the map less height than this is refused.
-const LEAST_MAP_HEIGHT: f64 = 100.0;
 
 #[derive(Args)]
 #[command(next_help_heading = "The figure")]
@@ -38,6 +31,12 @@ pub struct Style {
     /// The column that gives the points their shapes
     #[arg(long, value_name = "COL", requires = "plot")]
     shape: Option<String>,
+    /// The column whose levels each get a panel
+    #[arg(long, value_name = "COL", requires = "plot")]
+    facet: Option<String>,
+    /// Join the samples of each of the --units, or else of each group, in the order of this column
+    #[arg(long, value_name = "COL", requires = "plot")]
+    pub path: Option<String>,
     /// Draw the ellipse that holds 95% of each group, if that is normal
     #[arg(long, requires = "plot")]
     ellipses: bool,
@@ -47,33 +46,32 @@ pub struct Style {
     /// Leave out the second panel: the scree, or Shepard's diagram
     #[arg(long, requires = "plot")]
     no_scree: bool,
-    /// A title above the figure
-    #[arg(long, value_name = "TEXT", requires = "plot")]
-    title: Option<String>,
-    /// The width, or the width and the height, as in 89mm, 7x5in or 1200x800 (pixels)
-    #[arg(long, value_name = "SIZE", requires = "plot")]
-    size: Option<Size>,
+    #[command(flatten)]
+    page: Page,
 }
 
 impl Style {
-    /// The columns that it needs.
-    pub fn columns(&self) -> impl Iterator<Item = String> {
-        self.colour.iter().chain(&self.shape).map(|text| column_named(text).0.to_owned())
+    /// `units` is their column, if they have one.
+    pub fn of_chart(&self, units: Option<&str>) -> map::Style {
+        map::Style {
+            colour: self.colour.clone(),
+            shape: self.shape.clone(),
+            palette: self.page.palette(),
+            facet: self.facet.clone(),
+            path: self.path.clone(),
+            units: self.path.as_ref().and(units).map(str::to_owned),
+            ellipses: self.ellipses,
+            ids: !self.no_ids,
+        }
     }
 
-    /// The title, and the words of the legends.
-    pub fn texts(&self, about: &Description) -> Result<Vec<String>> {
-        Ok(self.title.iter().cloned().chain(self.keys(about)?.texts()).collect())
-    }
-
-    /// The ids that are written beside their points.
-    pub fn shown_ids<'a>(&self, about: &'a Description) -> &'a [String] {
-        if about.ids.len() <= MOST_NAMED && !self.no_ids { &about.ids } else { &[] }
-    }
-
-    fn keys(&self, about: &Description) -> Result<Keys> {
-        Keys::new(about, self.colour.as_deref(), self.shape.as_deref())
-            .map_err(|error| about.explain(error))
+    /// The title, and the words of the legends. It also refuses a style that does not suit the columns.
+    pub fn texts(&self, style: &map::Style, about: &Description) -> Result<Vec<String>> {
+        let points = vec![(0.0, 0.0); about.ids.len()];
+        let blank = Scene { points, titles: Default::default(), arrows: Vec::new() };
+        let (charts, _) = style.charts(&blank, about).map_err(|error| about.explain(error))?;
+        let texts = charts.iter().flat_map(|chart| chart.texts()).map(str::to_owned);
+        Ok(texts.chain(self.page.title.clone()).collect())
     }
 }
 
@@ -96,7 +94,7 @@ impl Layout {
     fn new(style: &Style) -> Self {
         let usual_side = if style.no_scree { 0.0 } else { LEFT_MARGIN + SIDE_WIDTH };
         let usual_width = LEFT_MARGIN + SCATTER_WIDTH + PADDING + usual_side;
-        let (width, height) = style.size.map_or((usual_width, None), Size::in_units);
+        let (width, height) = style.page.size.map_or((usual_width, None), Size::in_units);
         let second_panel = if style.no_scree {
             SecondPanel::Absent
         } else if width < NARROW && height.is_none_or(|height| height > TALL * width) {
@@ -124,12 +122,7 @@ impl Layout {
             below += HEIGHT_BELOW + BOTTOM_MARGIN + PADDING;
         }
         let room = height - top - below;
-        if room < LEAST_MAP_HEIGHT {
-            return Err(invalid_parameter!("the size leaves no room for the map above its legend")
-                .or("give a greater height")
-                .or("only a width"));
-        }
-        Ok(Some(room))
+        if room < LEAST_PANEL_HEIGHT { Err(no_room()) } else { Ok(Some(room)) }
     }
 
     /// The left and the right, and the bottom and the top, of the second panel.
@@ -146,128 +139,35 @@ impl Layout {
     }
 }
 
-/// The ellipse around a group.
-struct Ellipse {
-    outline: Vec<Point>,
-    colour: &'static str,
-}
-
-impl Ellipse {
-    fn draw(&self, figure: &mut Figure, panel: &Panel) {
-        let shape = polygon(self.outline.iter().map(|point| panel.pixel(*point)))
-            .set("fill", self.colour)
-            .set("fill-opacity", 0.08)
-            .set("stroke", self.colour)
-            .set("stroke-width", 1.2);
-        figure.add(shape);
-    }
-}
-
-/// Also returns what had to be left out.
+/// Also returns what had to be left out. Facets leave no room for a second panel.
 pub fn draw(
     outcome: &MapOutcome,
     axes: [usize; 2],
     style: &Style,
+    of_chart: &map::Style,
 ) -> Result<(Figure, Vec<Notice>)> {
     let about = &outcome.provenance.description;
-    let coordinates = outcome.drawn_coordinates();
-    let mut notices = Vec::new();
-    let keys = style.keys(about)?;
-    let on_axis = |row: &[f64], k: usize| row.get(axes[k]).copied().unwrap_or(0.0);
-    let points =
-        Vec::from_iter(coordinates.iter_rows().map(|row| (on_axis(row, 0), on_axis(row, 1))));
-    let ellipses =
-        if style.ellipses { ellipses(&keys, &points, &mut notices)? } else { Vec::new() };
+    let (charts, mut notices) =
+        of_chart.charts(&Scene::of(outcome, axes), about).map_err(|error| about.explain(error))?;
+    if style.facet.is_some() {
+        let (figure, note) = style.page.draw(&charts)?;
+        notices.extend(note);
+        return Ok((figure, notices));
+    }
 
     let layout = Layout::new(style);
-    let mut figure = Figure::new(layout.width);
-    figure.size = style.size;
-    if let Some(title) = &style.title {
-        figure.title(title);
-    }
-    // The legends come last, so their height is measured on a page of their own.
-    let mut legends_alone = Figure::new(layout.width);
-    add_legends(&mut legends_alone, &keys, &ellipses);
+    let mut figure = style.page.start(layout.width);
     let top = figure.bottom() + PADDING;
-    let height = layout.map_height(top, legends_alone.bottom())?;
-    let titles = axes.map(|axis| axis_title(outcome, axis));
-    let in_view = points_in_view(outcome, &points, &ellipses);
-    let panel = equal_scales(&in_view, &titles, layout.map_sides(), top, height);
-
+    let height = layout.map_height(top, chart::height_of_legends(&charts, layout.width))?;
+    let panel = panel_of(&charts[0], layout.map_sides(), top, height);
     figure.frame(&panel, Grid::Full);
-    for ellipse in &ellipses {
-        ellipse.draw(&mut figure, &panel);
-    }
-    let pixels = Vec::from_iter(points.iter().map(|point| panel.pixel(*point)));
-    scatter(&mut figure, &pixels, |i| keys.marker(i));
-    let mut labels = Labels::new(&panel, &pixels);
-    let mut unnamed = arrows::draw(&mut figure, &panel, &outcome.arrows, &mut labels);
-    for (pixel, id) in pixels.iter().zip(style.shown_ids(about)) {
-        if !labels.add_if_clear(&mut figure, id, *pixel, INK) {
-            unnamed += 1;
-        }
-    }
-    if unnamed > 0 {
-        let labels = counted(unnamed, "label", "labels");
-        notices.push(Notice::note(format!("the figure has no room for {labels}")));
-    }
-
+    notices.extend(note_of_unnamed(chart::draw(&mut figure, &charts[0], &panel)));
     if let Some(edges) = layout.second_edges(&panel, figure.bottom()) {
         match &outcome.map {
             Ordination::Classical(map) => scree::draw(&mut figure, map, axes, edges),
             Ordination::Stress(_, map) => pairs::shepard(&mut figure, map, edges),
         }
     }
-    add_legends(&mut figure, &keys, &ellipses);
+    chart::add_legends(&mut figure, &charts);
     Ok((figure, notices))
-}
-
-/// All that the panel must hold: the objects, their ellipses, and the origin or the position of each arrow.
-fn points_in_view(outcome: &MapOutcome, objects: &[Point], ellipses: &[Ellipse]) -> Vec<Point> {
-    let mut points = objects.to_vec();
-    points.extend(ellipses.iter().flat_map(|ellipse| &ellipse.outline));
-    for arrow in &outcome.arrows {
-        points.push(arrow.position.as_ref().map_or((0.0, 0.0), |at| (at[0], at[1])));
-    }
-    points
-}
-
-fn add_legends(figure: &mut Figure, keys: &Keys, ellipses: &[Ellipse]) {
-    keys.legends(figure);
-    if !ellipses.is_empty() {
-        figure.caption("Ellipses hold 95% of each group, if it is normal.");
-    }
-}
-
-fn axis_title(outcome: &MapOutcome, axis: usize) -> String {
-    let share =
-        |all: Vec<f64>, k: usize| all.get(k).map_or("none".to_owned(), |share| percent(*share));
-    match (&outcome.map, &outcome.residual_axis) {
-        (Ordination::Stress(StressKind::Ordinal, _), _) => format!("NMDS {}", axis + 1),
-        (Ordination::Stress(..), _) => format!("Axis {}", axis + 1),
-        (_, Some(map)) if axis == 1 => format!("Residual axis 1 ({})", share(map.explained(), 0)),
-        (map, _) if outcome.constrained.is_some() => {
-            format!("Constrained axis {} ({})", axis + 1, share(map.explained(), axis))
-        }
-        (map, _) => format!("Axis {} ({})", axis + 1, share(map.explained(), axis)),
-    }
-}
-
-/// The ellipse of each group. One that is too small gets a notice instead.
-fn ellipses(keys: &Keys, points: &[Point], notices: &mut Vec<Notice>) -> Result<Vec<Ellipse>> {
-    let Some((levels, colours)) = keys.groups() else {
-        return Err(invalid_parameter!("ellipses need groups")
-            .or(settings::COLOUR.after("name a column of them with")));
-    };
-    let mut ellipses = Vec::new();
-    for (level, (name, colour)) in levels.names.iter().zip(colours).enumerate() {
-        let members = (0..points.len()).filter(|&i| levels.of_object[i] == Some(level));
-        match ellipse::outline(&Vec::from_iter(members.map(|i| points[i]))) {
-            Some(outline) => ellipses.push(Ellipse { outline, colour }),
-            None => notices.push(Notice::note(format!(
-                "{name:?} has fewer than four objects, and so no ellipse"
-            ))),
-        }
-    }
-    Ok(ellipses)
 }

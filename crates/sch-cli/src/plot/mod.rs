@@ -1,24 +1,23 @@
 //! Figures. Each is drawn as SVG, with its text as text.
 
-mod arrows;
 mod axis;
 pub mod centres;
+mod chart;
 pub mod clusters;
 pub mod confusion;
 mod dendrogram;
 mod drawing;
 mod elements;
-mod ellipse;
 mod figure;
 mod file;
 mod heat;
-mod keys;
 mod labels;
 pub mod map;
 pub mod mapping;
 pub mod matches;
 mod page;
 pub mod pairs;
+pub mod panels;
 pub mod predicted;
 #[cfg(feature = "render")]
 mod render;

@@ -2,16 +2,14 @@
 
 use std::collections::HashSet;
 
+pub use sch_pipeline::charts::Point;
+pub use sch_pipeline::charts::map::MOST_NAMED;
 use svg::node::element::Group;
 
 use super::axis::{Axis, extent};
 use super::figure::{Figure, Panel};
 use super::style::Marker;
 
-pub type Point = (f64, f64);
-
-/// Up to this many objects are named on a map.
-pub const MOST_NAMED: usize = 50;
 /// Among more points than this, one that an earlier point all but hides only makes the file larger.
 const CROWD: usize = 20_000;
 /// The share of a panel's shorter side that stays free around the points.
@@ -53,7 +51,7 @@ fn centred_axis(title: &str, (low, high): (f64, f64), pixels: (f64, f64), unit: 
 }
 
 /// Draws the marker of each point. The more there are, the smaller and paler they get.
-pub fn scatter(figure: &mut Figure, pixels: &[Point], marker_of: impl Fn(usize) -> Marker) {
+pub fn scatter<'a>(figure: &mut Figure, pixels: &[Point], marker_of: impl Fn(usize) -> Marker<'a>) {
     let (radius, opacity) = match pixels.len() {
         ..=300 => (3.8, 0.85),
         301..=3000 => (2.4, 0.7),

@@ -1,22 +1,10 @@
 //! Colours and marker shapes.
 
-use std::sync::LazyLock;
-
+use sch_pipeline::charts::Look;
+pub use sch_pipeline::charts::palette::{BLUE, GREY, INK, OKABE_ITO as PALETTE, VERMILION};
 use svg::node::element::Path;
 
-pub const BLUE: &str = "#0072B2";
-pub const VERMILION: &str = "#D55E00";
 pub const BLACK: &str = "#000000";
-
-/// Okabe and Ito's palette, which colour-blind readers can tell apart, without its pale yellow.
-pub const PALETTE: [&str; 7] = [BLUE, "#E69F00", "#009E73", "#CC79A7", VERMILION, "#56B4E9", BLACK];
-/// Where the colour alone tells the groups apart: that palette, and five of Paul Tol's muted colours.
-pub const COLOURS: [&str; 12] = {
-    let [a, b, c, d, e, f, g] = PALETTE;
-    [a, b, c, d, e, f, g, "#882255", "#999933", "#332288", "#DDCC77", "#44AA99"]
-};
-pub const INK: &str = "#222222";
-pub const GREY: &str = "#999999";
 pub const GRID: &str = "#E6E6E6";
 
 /// Corners of the polygons that follow the circle, each of about its area.
@@ -34,34 +22,8 @@ const CROSS: &[(f64, f64)] = &[
     (-0.3, -1.2), (0.3, -1.2), (0.3, -0.3), (1.2, -0.3), (1.2, 0.3), (0.3, 0.3),
     (0.3, 1.2), (-0.3, 1.2), (-0.3, 0.3), (-1.2, 0.3), (-1.2, -0.3), (-0.3, -0.3),
 ];
-/// The number of shapes, of which the circle is the first and the cross the last.
-pub const SHAPES: usize = POLYGONS.len() + 1;
 /// The shapes that take turns with the colours.
 const PLAIN_SHAPES: usize = 5;
-
-pub const RAMP_STEPS: usize = 64;
-
-/// Red, green and blue at even steps along van der Walt and Smith's viridis, without its palest end.
-const VIRIDIS: [[f64; 3]; 8] = [
-    [68.0, 1.0, 84.0],
-    [71.0, 45.0, 123.0],
-    [59.0, 82.0, 139.0],
-    [44.0, 114.0, 142.0],
-    [33.0, 145.0, 140.0],
-    [40.0, 174.0, 128.0],
-    [94.0, 201.0, 98.0],
-    [173.0, 220.0, 48.0],
-];
-
-/// One of the [`RAMP_STEPS`] colours, by linear interpolation.
-fn ramp_step(step: usize) -> String {
-    let place = (step * (VIRIDIS.len() - 1)) as f64 / (RAMP_STEPS - 1) as f64;
-    let stop = (place as usize).min(VIRIDIS.len() - 2);
-    let share = place - stop as f64;
-    let from = VIRIDIS[stop];
-    let to = VIRIDIS[stop + 1];
-    hex_colour([0, 1, 2].map(|k| from[k] + share * (to[k] - from[k])))
-}
 
 /// `#RRGGBB`, from channels between 0 and 255.
 pub fn hex_colour(channels: [f64; 3]) -> String {
@@ -69,25 +31,22 @@ pub fn hex_colour(channels: [f64; 3]) -> String {
     format!("#{red:02X}{green:02X}{blue:02X}")
 }
 
-/// The colour of a share from 0 to 1.
-pub fn ramp(share: f64) -> &'static str {
-    static STEPS: LazyLock<[String; RAMP_STEPS]> = LazyLock::new(|| std::array::from_fn(ramp_step));
-    &STEPS[((share * RAMP_STEPS as f64) as usize).min(RAMP_STEPS - 1)]
-}
-
 /// A colour with a shape, so that groups stay apart in grey print too.
 #[derive(Clone, Copy)]
-pub struct Marker {
-    pub colour: &'static str,
+pub struct Marker<'a> {
+    pub colour: &'a str,
     /// A circle has none.
     corners: Option<&'static [(f64, f64)]>,
 }
 
-impl Marker {
+impl<'a> Marker<'a> {
     /// How many different markers there are.
     pub const COUNT: usize = PALETTE.len() * PLAIN_SHAPES;
     pub const NEUTRAL: Self = Self { colour: GREY, corners: None };
-    pub const CROSS: Self = Self { colour: GREY, corners: Some(CROSS) };
+
+    pub fn of(look: &'a Look) -> Self {
+        Self::NEUTRAL.coloured(&look.colour).shaped(look.shape)
+    }
 
     pub fn nth(index: usize) -> Self {
         Self::NEUTRAL.coloured(PALETTE[index % PALETTE.len()]).shaped(index % PLAIN_SHAPES)
@@ -98,11 +57,11 @@ impl Marker {
         if group < Self::COUNT { Self::nth(group) } else { Self::NEUTRAL }
     }
 
-    pub fn coloured(self, colour: &'static str) -> Self {
+    pub fn coloured(self, colour: &'a str) -> Self {
         Self { colour, ..self }
     }
 
-    /// With one of the [`SHAPES`].
+    /// The first shape is the circle, and the last the cross.
     pub fn shaped(self, shape: usize) -> Self {
         Self { corners: shape.checked_sub(1).map(|k| POLYGONS[k]), ..self }
     }

@@ -20,7 +20,7 @@ const LABEL_HALF_WIDTH: f64 = 80.0;
 
 /// One of the two scores of a sweep.
 struct Curve {
-    marker: Marker,
+    marker: Marker<'static>,
     name: &'static str,
     score: fn(&SweepPoint) -> f64,
 }

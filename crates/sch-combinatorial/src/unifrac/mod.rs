@@ -6,6 +6,8 @@
 //! `Σ|x − y| = Σx + Σy − 2Σmin(x, y)`.
 
 mod branches;
+mod faith;
+mod generalised;
 mod overlap;
 mod phylogeny;
 mod rooting;
@@ -14,13 +16,16 @@ mod samples;
 mod tests;
 
 use branches::{Branches, Unmatched};
+use generalised::Generalised;
 use overlap::Overlaps;
 pub use phylogeny::Phylogeny;
 use samples::{BLOCK, BranchWeights, CHUNK, PANEL, STRIP, Samples};
 use sch_base::resources::parallel::blocks;
 use sch_base::simd::{Aligned, Isa};
+use sch_base::text::Exact;
 use sch_base::{
     Context, Cross, Guarantee, Pairwise, Result, SparseMatrix, Tile, Tiling, invalid_data,
+    invalid_parameter,
 };
 
 /// A difference below this share of the totals has lost two digits in the subtraction.
@@ -66,6 +71,7 @@ pub struct UniFracSpace {
     kind: UniFrac,
     tree: Branches,
     samples: Samples,
+    generalised: Option<Generalised>,
 }
 
 impl UniFracSpace {
@@ -115,7 +121,23 @@ impl UniFracSpace {
             return Err(error.or("root it with an outgroup"));
         }
         let samples = Samples::new(table, &branches, kind != UniFrac::Unweighted, cx)?;
-        Ok(Self { kind, tree: branches, samples })
+        Ok(Self { kind, tree: branches, samples, generalised: None })
+    }
+
+    /// Turns [`UniFrac::Normalised`] into generalised UniFrac (Chen and others 2012), in which a branch counts by
+    /// `(p + q)^α`. A lower `alpha` gives rare lineages more weight, and 1 changes nothing. Below 1 its square root
+    /// need not be Euclidean.
+    ///
+    /// # Errors
+    /// If it is of another kind, or `alpha` is not from 0 to 1.
+    pub fn generalised(self, alpha: f64) -> Result<Self> {
+        if self.kind != UniFrac::Normalised {
+            return Err(invalid_parameter!("only normalised UniFrac can be generalised"));
+        }
+        if !(0.0..=1.0).contains(&alpha) {
+            return Err(invalid_parameter!("alpha must be from 0 to 1, not {}", Exact(alpha)));
+        }
+        Ok(Self { generalised: (alpha < 1.0).then(|| Generalised::new(alpha, &self.tree)), ..self })
     }
 
     /// The squared distances from new samples (rows), with the same taxa, to these (columns).
@@ -134,6 +156,9 @@ impl UniFracSpace {
         tile: &mut Tile<'_>,
         cx: &Context,
     ) -> Result<()> {
+        if let Some(generalised) = &self.generalised {
+            return generalised.fill([samples, &self.samples], &self.tree, tile, cx);
+        }
         let mut panel = Aligned::zeros(BLOCK * PANEL);
         let all_columns = tile.columns();
         let mut sums = vec![[0.0; PANEL]; CHUNK];
@@ -194,7 +219,8 @@ impl Cross for UniFracSpace {
     }
 
     fn work_per_entry(&self) -> f64 {
-        2.0 * self.samples.mean_branches + 20.0
+        let per_branch = self.generalised.as_ref().map_or(2.0, Generalised::work_per_branch);
+        per_branch * self.samples.mean_branches + 20.0
     }
 
     fn tiling(&self) -> Tiling {
@@ -208,7 +234,7 @@ impl Pairwise for UniFracSpace {
     }
 
     fn root_guarantee(&self) -> Guarantee {
-        Guarantee::Euclidean
+        Guarantee::euclidean_if(self.generalised.is_none())
     }
 }
 

@@ -47,6 +47,15 @@ impl BranchWeights {
         (&self.places[cells.clone()], &self.weights[cells])
     }
 
+    /// Each of its branches, with its weight.
+    pub fn by_branch(&self) -> impl Iterator<Item = (usize, f64)> {
+        (0..self.starts.len() - 1).flat_map(|block| {
+            let (places, weights) = self.block(block);
+            let branches = places.iter().map(move |place| block * BLOCK + usize::from(*place));
+            branches.zip(weights.iter().copied())
+        })
+    }
+
     /// `Σ|x − y|`, term by term.
     pub fn difference(&self, other: &Self) -> f64 {
         let of_block = |block: usize| {
@@ -184,7 +193,7 @@ impl Samples {
 
 /// Refuses a table that does not fit the taxa, has a value that is no abundance, or has a sample
 /// without a taxon in the tree.
-fn require_abundances(table: &SparseMatrix, tree: &Branches) -> Result<()> {
+pub(super) fn require_abundances(table: &SparseMatrix, tree: &Branches) -> Result<()> {
     let (n, features) = table.shape();
     if n == 0 || features != tree.tips.len() {
         let named = tree.tips.len();
@@ -195,7 +204,7 @@ fn require_abundances(table: &SparseMatrix, tree: &Branches) -> Result<()> {
     if let Some(k) = table.values().iter().position(|x| !(0.0..LARGEST_VALUE).contains(x))
         && let Some((i, k, x)) = table.entries().nth(k)
     {
-        let error = invalid_data!("{} is no abundance, which UniFrac compares", Exact(x));
+        let error = invalid_data!("{} is no abundance, which a tree needs", Exact(x));
         return Err(error.or("correct it").at_object(i).at_feature(k));
     }
     if let Some(i) = (0..n).find(|&i| table.row(i).0.is_empty()) {

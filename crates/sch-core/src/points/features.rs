@@ -4,7 +4,7 @@ use sch_base::resources::budget::{afford, reserve};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::settings;
 use sch_base::simd::Isa;
-use sch_base::text::Exact;
+use sch_base::text::{Exact, counted};
 use sch_base::vectors::{add_scaled, largest_magnitude, length, mean_row};
 use sch_base::{Context, Matrix, Numbers, Result, SparseMatrix, invalid_data};
 
@@ -44,6 +44,8 @@ pub(super) enum FeatureMap {
     CentredLogs {
         pseudocount: f64,
     },
+    /// `ln x` where `x` is above 0, less the row's mean of those.
+    CentredPositiveLogs,
     /// The profiles, with each column over the root of its share of the total.
     ScaledProfiles {
         column_shares: Vec<f64>,
@@ -155,8 +157,9 @@ impl FeatureMap {
         let needed = if whiten { p } else { 1 };
         if freedom < needed {
             return Err(invalid_data!(
-                "{n} objects are too few to estimate the spread of {p} features; \
+                "the spread of {p} features cannot be estimated from {}; \
                  give at least {}, or choose another measure",
+                counted(n, "sample", "samples"),
                 needed + group_count
             ));
         }
@@ -253,6 +256,17 @@ impl FeatureMap {
                     *x = ((*x + pseudocount) / largest).ln().max(LEAST_LOGARITHM);
                 }
                 subtract_mean(row);
+            }
+            Self::CentredPositiveLogs => {
+                require_abundances(row)?;
+                let largest = largest_magnitude(row);
+                let present = row.iter().filter(|x| **x > 0.0);
+                let mut logarithms =
+                    Vec::from_iter(present.map(|x| (x / largest).ln().max(LEAST_LOGARITHM)));
+                subtract_mean(&mut logarithms);
+                for (x, logarithm) in row.iter_mut().filter(|x| **x > 0.0).zip(logarithms) {
+                    *x = logarithm;
+                }
             }
             Self::ScaledProfiles { column_shares } => {
                 scale_profile(row, column_shares.iter().copied())?;

@@ -67,6 +67,9 @@ pub enum VectorMeasure {
     /// Euclidean on centred logarithms, after this pseudocount is added to each abundance. Its spec is
     /// `aitchison:PSEUDOCOUNT`, where that is 0 by default.
     Aitchison(f64),
+    /// Euclidean on the logarithms of the abundances above 0, centred among those. A zero stays 0 (Martino and
+    /// others 2019).
+    RobustAitchison,
 }
 
 impl VectorMeasure {
@@ -88,13 +91,14 @@ impl VectorMeasure {
         Self::Cosine,
         Self::Correlation,
         Self::JensenShannon,
+        Self::RobustAitchison,
     ];
 
     /// The name, the features that the rows become, and the formula that compares the features.
     fn definition(&self) -> (&'static str, Features, Formula) {
         use FeatureMap::{
-            Abundances, CentredLogs, CentredUnitLength, Presence, Profiles, RootProfiles,
-            Unchanged, UnitLength,
+            Abundances, CentredLogs, CentredPositiveLogs, CentredUnitLength, Presence, Profiles,
+            RootProfiles, Unchanged, UnitLength,
         };
         use Features::{Fitted, Fixed};
         use Formula::Differences;
@@ -117,6 +121,7 @@ impl VectorMeasure {
             Self::Cosine => ("cosine", Fixed(UnitLength), Differences),
             Self::Correlation => ("correlation", Fixed(CentredUnitLength), Differences),
             Self::JensenShannon => ("jensen-shannon", Fixed(Profiles), Formula::JensenShannon),
+            Self::RobustAitchison => ("robust-aitchison", Fixed(CentredPositiveLogs), Differences),
             Self::Aitchison(pseudocount) => {
                 ("aitchison", Fixed(CentredLogs { pseudocount }), Differences)
             }

@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use sch_base::buffers::Footprint;
 use sch_base::resources::budget::reserve;
+use sch_base::settings;
 use sch_base::simd::math::ln_1p;
 use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
 use sch_base::spec::Spec;
@@ -18,6 +19,7 @@ use sch_base::{
 };
 
 use crate::points::{changed_copy, filled_in_sparse, subtract_mean};
+use crate::taxonomy::{Rank, Taxa};
 
 /// A row whose spread is within this share of its length is constant but for rounding, as one of 0.3
 /// and 0.1 + 0.2 is.
@@ -57,12 +59,14 @@ pub enum Preparation {
     Rarefy(u32),
     /// Each row to mean 0 and variance 1, dividing by its length. A constant row becomes 0.
     Z,
+    /// Sums the features by their taxon at this rank. It needs [`Preparation::fit_with_lineages`].
+    Collapse(Rank),
 }
 
 /// One step of each kind, for their names.
-const ALL: [Preparation; 8] = {
+const ALL: [Preparation; 9] = {
     use Preparation::*;
-    [Total, Sqrt, Log1p, Presence, Wisconsin, Prevalence(0.0), Rarefy(1), Z]
+    [Total, Sqrt, Log1p, Presence, Wisconsin, Prevalence(0.0), Rarefy(1), Z, Collapse(Rank::TOP)]
 };
 
 impl Preparation {
@@ -71,13 +75,40 @@ impl Preparation {
     /// # Errors
     /// If its number is out of range, or no feature is left.
     pub fn fit(self, table: &SparseMatrix, seed: u64) -> Result<Prepared> {
+        self.fit_with_lineages(table, &[], seed)
+    }
+
+    /// The same, given the [lineage](crate::Lineage) of each feature.
+    ///
+    /// # Errors
+    /// As for [`Preparation::fit`] and [`Taxa::new`].
+    pub fn fit_with_lineages(
+        self,
+        table: &SparseMatrix,
+        lineages: &[String],
+        seed: u64,
+    ) -> Result<Prepared> {
         self.validate()?;
+        let taxa = match self {
+            Self::Collapse(_) if lineages.is_empty() => {
+                return Err(invalid_parameter!("{self} needs the lineages of the features")
+                    .or(settings::TAXONOMY.after("give them with")));
+            }
+            Self::Collapse(rank) => Some(Taxa::new(lineages, rank)?),
+            _ => None,
+        };
         let maxima = if self == Self::Wisconsin { column_maxima(table) } else { Vec::new() };
         let kept = match self {
             Self::Prevalence(share) => Some(prevalent_features(table, share)?),
             _ => None,
         };
-        Ok(Prepared { step: self, seed, width: table.shape().1, maxima, kept })
+        Ok(Prepared { step: self, seed, width: table.shape().1, maxima, kept, taxa })
+    }
+
+    /// Whether it needs more than the row: something that is fitted, or a random draw.
+    #[doc(hidden)]
+    pub fn needs_table(self) -> bool {
+        matches!(self, Self::Wisconsin | Self::Prevalence(_) | Self::Rarefy(_) | Self::Collapse(_))
     }
 
     /// The prepared table, without a detour through a sparse one. It gives nothing if the step is fitted to
@@ -85,7 +116,7 @@ impl Preparation {
     #[doc(hidden)]
     pub fn apply_to_dense(self, table: &Matrix, cx: &Context) -> Result<Option<Matrix>> {
         let (n, p) = table.shape();
-        if matches!(self, Self::Wisconsin | Self::Prevalence(_) | Self::Rarefy(_)) || p == 0 {
+        if self.needs_table() || p == 0 {
             return Ok(None);
         }
         reserve(
@@ -126,7 +157,7 @@ impl Preparation {
             Self::Log1p => map_in_place(Isa::detect(), row, Log1p),
             Self::Presence => row.iter_mut().for_each(|x| *x = f64::from(*x > 0.0)),
             Self::Z => standardise(row),
-            Self::Wisconsin | Self::Prevalence(_) | Self::Rarefy(_) => {
+            Self::Wisconsin | Self::Prevalence(_) | Self::Rarefy(_) | Self::Collapse(_) => {
                 unreachable!("{self} needs more than the row")
             }
         }
@@ -143,6 +174,7 @@ impl Preparation {
             Self::Prevalence(_) => "prevalence",
             Self::Rarefy(_) => "rarefy",
             Self::Z => "z",
+            Self::Collapse(_) => "collapse",
         }
     }
 
@@ -200,6 +232,7 @@ impl fmt::Display for Preparation {
         match *self {
             Self::Prevalence(share) => write!(f, "{}:{}", self.name(), Exact(share)),
             Self::Rarefy(depth) => write!(f, "{}:{depth}", self.name()),
+            Self::Collapse(rank) => write!(f, "{}:{rank}", self.name()),
             _ => f.write_str(self.name()),
         }
     }
@@ -222,6 +255,12 @@ impl FromStr for Preparation {
                 let whole_depth = depth.filter(|&depth| f64::from(depth as u32) == depth);
                 Self::Rarefy(whole_depth.ok_or_else(bad_depth)? as u32)
             }
+            "collapse" => {
+                let [rank] = spec.values(["rank"])?;
+                let missing =
+                    || invalid_parameter!("collapse needs its rank, as in collapse:phylum");
+                Self::Collapse(rank.ok_or_else(missing)?.parse()?)
+            }
             _ => spec.choose("step", &ALL, Self::name)?,
         };
         step.validate()?;
@@ -239,12 +278,18 @@ pub struct Prepared {
     /// The largest value of each feature, for [`Preparation::Wisconsin`].
     maxima: Vec<f64>,
     kept: Option<Vec<usize>>,
+    taxa: Option<Taxa>,
 }
 
 impl Prepared {
     /// The features that are left, if the step drops any.
     pub fn kept(&self) -> Option<&[usize]> {
         self.kept.as_deref()
+    }
+
+    /// The features that it gives, if it collapses them.
+    pub fn taxa(&self) -> Option<&Taxa> {
+        self.taxa.as_ref()
     }
 
     /// The prepared table.
@@ -291,6 +336,7 @@ impl Prepared {
             }
             Preparation::Rarefy(depth) => rarefy::rarefied(table, depth, self.seed, cx),
             Preparation::Z => standardised(table),
+            Preparation::Collapse(_) => self.taxa().expect("it was fitted").sum(table),
         }
     }
 

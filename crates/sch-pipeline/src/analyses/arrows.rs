@@ -8,13 +8,13 @@ use std::str::FromStr;
 use sch_base::buffers::Footprint;
 use sch_base::notice::Notice;
 use sch_base::text::counted;
-use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_data, invalid_parameter};
-use sch_core::Weights;
+use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_parameter};
+use sch_classify::Formula;
+use sch_core::{Lineage, Weights};
 use sch_mds::Arrow;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::dataset::{Dataset, Objects, row_numbers, select};
-use crate::input::read_taxonomy;
+use crate::dataset::{Dataset, Description, Objects, row_numbers, select};
 use crate::settings;
 use crate::space::Recipe;
 
@@ -25,8 +25,6 @@ pub struct Arrows {
     pub of: ArrowsOf,
     /// The two axes, from 0.
     pub axes: [usize; 2],
-    /// A file that gives the features' lineages.
-    pub taxonomy: Option<String>,
 }
 
 /// The variables of arrows.
@@ -39,7 +37,7 @@ pub enum ArrowsOf {
 }
 
 /// One arrow.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NamedArrow {
     /// The column or the feature, or the feature's taxon if that is known.
     pub name: String,
@@ -50,7 +48,9 @@ pub struct NamedArrow {
     pub direction: Vec<f64>,
     /// The share of its variance that the two axes explain.
     pub r2: f64,
-    /// Under `chi-square`, where a feature lies on the map.
+    /// For a column, the chance of so good a fit if it had nothing to do with the map.
+    pub p: Option<f64>,
+    /// Where a level of a constraint lies on the map or, under `chi-square`, a feature.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<Vec<f64>>,
 }
@@ -70,7 +70,7 @@ impl FromStr for Arrows {
                 ArrowsOf::Columns(text.split(',').map(|name| name.trim().to_owned()).collect())
             }
         };
-        Ok(Self { of, axes: [0, 1], taxonomy: None })
+        Ok(Self { of, axes: [0, 1] })
     }
 }
 
@@ -78,7 +78,7 @@ impl FromStr for Arrows {
 pub(super) struct Variables {
     axes: [usize; 2],
     /// Each with its name, and NaN for a missing value.
-    columns: Vec<(String, Vec<f64>)>,
+    pub columns: Vec<(String, Vec<f64>)>,
     features: Option<Features>,
 }
 
@@ -115,13 +115,7 @@ impl Arrows {
             .collect::<Result<_>>()
             .map_err(|error| about.explain(error))?;
         let ArrowsOf::Features(count) = self.of else {
-            return match self.taxonomy {
-                Some(_) => Err(invalid_parameter!(
-                    "a taxonomy names features, but these arrows are of columns"
-                )
-                .or("give a number of arrows")),
-                None => Ok(Variables { axes: self.axes, columns, features: None }),
-            };
+            return Ok(Variables { axes: self.axes, columns, features: None });
         };
         let Dataset { description: prepared, objects } = recipe.prepared(dataset, cx)?.into_owned();
         if !matches!(objects, Objects::Points(_) | Objects::Sparse(_)) || recipe.takes_text() {
@@ -132,10 +126,7 @@ impl Arrows {
         }
         let table = objects.into_sparse(cx).map_err(|error| prepared.explain(error))?;
         let names = prepared.features.unwrap_or_else(|| row_numbers(table.shape().1));
-        let lineages = match &self.taxonomy {
-            Some(file) => Some(read_lineages(file, &names, cx)?),
-            None => prepared.taxonomy,
-        };
+        let lineages = prepared.taxonomy;
         let are_points =
             recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.features_are_points);
         Ok(Variables {
@@ -146,20 +137,10 @@ impl Arrows {
     }
 }
 
-/// The lineage of each feature, which is empty if the file lacks it.
-fn read_lineages(file: &str, features: &[String], cx: &Context) -> Result<Vec<String>> {
-    let known = read_taxonomy(file, cx)?;
-    if !features.iter().any(|name| known.contains_key(name)) {
-        let error = invalid_data!("{file} has none of the features, such as {:?}", features[0]);
-        return Err(error.or("give the taxonomy of this table"));
-    }
-    Ok(features.iter().map(|name| known.get(name).cloned().unwrap_or_default()).collect())
-}
-
 impl NamedArrow {
     fn new(name: String, arrow: &Arrow) -> Self {
         let direction = arrow.direction().to_vec();
-        Self { name, feature: None, direction, r2: arrow.explained(), position: None }
+        Self { name, feature: None, direction, r2: arrow.explained(), p: None, position: None }
     }
 }
 
@@ -173,7 +154,7 @@ impl Footprint for Variables {
 impl Variables {
     /// These rows of the map on the two axes, with their weights.
     /// An axis that the map lacks counts as all zeros.
-    fn plane(
+    pub fn plane(
         &self,
         map: &Matrix,
         weights: Option<&[f64]>,
@@ -187,12 +168,12 @@ impl Variables {
 
     /// The arrows of the columns, or of the features that fit best.
     pub fn fit(
-        self,
+        &self,
         map: &Matrix,
-        weights: Option<Vec<f64>>,
+        weights: Option<&[f64]>,
         notices: &mut Vec<Notice>,
     ) -> Result<Vec<NamedArrow>> {
-        let among = |rows: &[usize]| self.plane(map, weights.as_deref(), rows);
+        let among = |rows: &[usize]| self.plane(map, weights, rows);
         let mut arrows = Vec::new();
         for (name, values) in &self.columns {
             let rows = Vec::from_iter((0..values.len()).filter(|&i| !values[i].is_nan()));
@@ -220,7 +201,9 @@ impl Variables {
         let mut best = Vec::from_iter(all.filter_map(|(k, arrow)| Some((k, arrow?))));
         sort_by_fit(&mut best);
         for (k, arrow) in best.iter().take(*count) {
-            let taxon = lineages.as_ref().and_then(|all| taxon_of(&all[*k]));
+            let own = Some(&names[*k]).filter(|name| name.contains([';', '|']));
+            let lineage = lineages.as_ref().map(|all| &all[*k]).or(own);
+            let taxon = lineage.and_then(|lineage| Lineage::new(lineage).taxon());
             let position = arrow.weighted_average().filter(|_| *are_points).map(<[f64]>::to_vec);
             arrows.push(NamedArrow {
                 feature: Some(names[*k].clone()),
@@ -228,11 +211,8 @@ impl Variables {
                 ..NamedArrow::new(taxon.unwrap_or(names[*k].clone()), arrow)
             });
         }
-        if lineages.is_none() && arrows.iter().any(|arrow| is_hash(&arrow.name)) {
-            notices.push(
-                Notice::note("the arrows are named by hashes of sequences")
-                    .or(settings::TAXONOMY.after("name them with")),
-            );
+        if lineages.is_none() {
+            notices.extend(note_on_hashes("arrows", arrows.iter().map(|arrow| &arrow.name)));
         }
         Ok(arrows)
     }
@@ -254,20 +234,64 @@ pub fn is_hash(name: &str) -> bool {
     name.len() >= MD5_DIGITS && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// The lowest rank of a lineage that has a name, without a prefix such as `g__`. A species gets its genus.
-fn taxon_of(lineage: &str) -> Option<String> {
-    let ranks = lineage
-        .split([';', '|'])
-        .map(|rank| rank.trim().split_once("__").unwrap_or(("", rank.trim())));
-    let is_name = |name: &str| {
-        let vague = ["uncultured", "unclassified", "unassigned", "unidentified", "metagenome"];
-        !["", "NA"].contains(&name) && !vague.iter().any(|word| name.to_lowercase().contains(word))
-    };
-    match Vec::from_iter(ranks.filter(|(_, name)| is_name(name)))[..] {
-        [.., (_, genus), (_, species)] if species.starts_with(char::is_lowercase) => {
-            Some(format!("{genus} {species}"))
-        }
-        [.., (_, name)] => Some(name.to_owned()),
-        [] => None,
+/// A name that fits a figure. A hash keeps its first digits.
+pub fn short_name(name: &str) -> String {
+    const LONGEST_NAME: usize = 32;
+    const HASH_DIGITS: usize = 6;
+    if is_hash(name) {
+        format!("{}…", &name[..HASH_DIGITS])
+    } else if name.chars().count() > LONGEST_NAME {
+        name.chars().take(LONGEST_NAME - 2).chain(['…']).collect()
+    } else {
+        name.to_owned()
     }
+}
+
+/// A note if some of these `things` are named by hashes.
+pub(super) fn note_on_hashes<'a>(
+    things: &str,
+    mut names: impl Iterator<Item = &'a String>,
+) -> Option<Notice> {
+    let note = Notice::note(format!("the {things} are named by hashes of sequences"));
+    names.any(|name| is_hash(name)).then(|| note.or(settings::TAXONOMY.after("name them with")))
+}
+
+/// The constraints of a map on two of its axes: an arrow for each covariate, and the centroid of each level of a
+/// factor.
+pub(super) fn of_constraints(
+    formula: &Formula,
+    about: &Description,
+    (map, axes): (&Matrix, [usize; 2]),
+    weights: Option<&[f64]>,
+) -> Result<Vec<NamedArrow>> {
+    let on_axes = Variables { axes, columns: Vec::new(), features: None };
+    let (plane, weights) = on_axes.plane(map, weights, &Vec::from_iter(0..map.rows()))?;
+    let shares =
+        weights.as_ref().map(|weights| weights.as_distribution().over(map.rows())).transpose()?;
+    let mut arrows = Vec::new();
+    for name in formula.columns() {
+        let column = about.described(name)?;
+        if let Some(values) = column.numbers.as_ref().filter(|_| !formula.makes_a_factor_of(name)) {
+            let fitted = Arrow::fit(&plane, weights.as_ref(), values)?;
+            arrows.extend(fitted.map(|arrow| NamedArrow::new(name.to_owned(), &arrow)));
+            continue;
+        }
+        let (names, levels) = column.sorted_levels();
+        let mut members = SparseMatrix::without_rows(names.len())?;
+        for (i, level) in levels.iter().enumerate() {
+            members.push_row(
+                level.map(|level| (level as u32, shares.map_or(1.0, |shares| shares[i]))),
+            )?;
+        }
+        let fitted = Arrow::of_features(&plane, None, &members)?;
+        for (level, arrow) in
+            names.iter().zip(fitted).filter_map(|(level, arrow)| Some((level, arrow?)))
+        {
+            let is_bare_number = column.numbers.is_some();
+            let name = if is_bare_number { format!("{name} {level}") } else { level.clone() };
+            let position = arrow.weighted_average().map(<[f64]>::to_vec);
+            arrows.push(NamedArrow { position, ..NamedArrow::new(name, &arrow) });
+        }
+    }
+    Ok(arrows)
 }

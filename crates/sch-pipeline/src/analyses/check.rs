@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::dataset::{Dataset, Ids, InputKind};
 use crate::space::{KernelVerdicts, Provenance, Recipe, Space, check_kernel, rounding};
+use crate::table::Table;
 
 /// The most objects on which the iterative repairs, `nearest` and `metric`, are tried. They take seconds there.
 const MOST_FOR_ITERATIVE_REPAIRS: usize = 500;
@@ -159,6 +160,16 @@ impl CheckRequest {
 }
 
 impl CheckOutcome {
+    /// A row for each eigenvalue, from the largest.
+    pub fn table(&self) -> Table {
+        let values = self.euclidean.eigenvalues();
+        let total: f64 = values.iter().map(|value| value.abs()).sum();
+        Table::default()
+            .counts("rank", 1..=values.len())
+            .numbers("eigenvalue", values.iter().copied())
+            .numbers("share", values.iter().map(|value| (total > 0.0).then(|| value / total)))
+    }
+
     fn of(space: &Space, precision: f64, tries_repairs: bool) -> Result<(Self, NeededRepairs)> {
         let n = space.description.ids.len();
         // The spectrum comes last, and takes the most.

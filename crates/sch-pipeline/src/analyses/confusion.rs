@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use sch_classify::Accuracy;
 
 use crate::measures::Shares;
+use crate::table::Table;
 
 /// True labels against predictions.
 #[derive(Clone, Debug)]
@@ -30,14 +31,29 @@ impl Confusion {
         (self.sizes[truth] > 0).then(|| right as f64 / self.sizes[truth] as f64)
     }
 
-    /// That of each label that has objects.
+    /// A row for each true label, with how often it was taken for each class.
+    pub fn table(&self) -> Table {
+        let truths = || (0..self.names.len()).filter(|&truth| self.sizes[truth] > 0);
+        let mut table = Table::default()
+            .texts("class", truths().map(|truth| &self.names[truth]))
+            .counts("objects", truths().map(|truth| self.sizes[truth]))
+            .numbers("recall", truths().map(|truth| self.recall(truth)));
+        for (class, name) in self.names[..self.classes].iter().enumerate() {
+            let counts =
+                truths().map(|truth| self.counts.get(&(truth, class)).copied().unwrap_or(0));
+            table = table.counts(&format!("as {name}"), counts);
+        }
+        table
+    }
+
+    /// The recall of each label that has objects.
     pub fn recalls(&self) -> Shares {
         let named = |(truth, name): (usize, &String)| Some((name.clone(), self.recall(truth)?));
         Shares(self.names.iter().enumerate().filter_map(named).collect())
     }
 
     /// An empty label leaves its object out.
-    pub(super) fn new(classes: &[String], truths: &[String], predictions: Vec<String>) -> Self {
+    pub(crate) fn new(classes: &[String], truths: &[String], predictions: Vec<String>) -> Self {
         let pairs = || truths.iter().zip(&predictions).filter(|(truth, _)| !truth.is_empty());
         let mut names = classes.to_vec();
         let mut counts = BTreeMap::new();

@@ -2,14 +2,15 @@
 
 use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
-use sch_base::text::counted;
+use sch_base::text::{counted, percent};
 use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_classify::{Anova, Design, Formula, Permanova};
 use sch_core::{Distribution, Weights};
 use sch_mds::{Map, Mds, Solver, Stress};
 use serde::{Serialize, Serializer};
 
-use super::arrows::{Arrows, NamedArrow};
+use super::arrow_tests::ArrowTest;
+use super::arrows::{Arrows, NamedArrow, Variables, of_constraints};
 use super::dry_run::{Placeholder, dry_run};
 use super::invented_groups::{refuse_if_invented, refuse_in_test};
 use super::negative_axes::NegativeAxes;
@@ -18,7 +19,7 @@ use super::permanova::TermRow;
 use super::rows::Rows;
 use super::shuffles::{DEFAULT_PERMUTATIONS, too_few_shuffles};
 use crate::confounders::Hypothesis;
-use crate::dataset::{Dataset, Description, Ids, SamplingColumns, TOTALS, Units};
+use crate::dataset::{Dataset, Description, Ids, SamplingColumns, TOTALS, Units, select};
 use crate::model::{AtHand, Learned, Model, Reference, Wanted};
 use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
@@ -47,14 +48,16 @@ pub struct MapRequest {
     pub constrain: Option<Formula>,
     /// The terms whose effects are taken out first.
     pub condition: Option<Formula>,
-    /// The number of permutations that test the constraints.
+    /// The number of permutations that test the constraints and the arrows.
     pub permutations: usize,
-    /// The units and the strata of that test.
+    /// The units and the strata of those tests.
     pub sampling: SamplingColumns,
     /// The stress to minimise, in place of classical scaling.
     pub stress: Option<StressKind>,
     /// The variables to regress on the axes.
     pub arrows: Option<Arrows>,
+    /// The two axes, from 0, on which the constraints are shown.
+    pub drawn_axes: [usize; 2],
     /// Whether the map is to take new objects.
     pub model: Wanted,
 }
@@ -76,6 +79,7 @@ impl Default for MapRequest {
             sampling: SamplingColumns::default(),
             stress: None,
             arrows: None,
+            drawn_axes: [0, 1],
             model: Wanted::No,
         }
     }
@@ -98,6 +102,8 @@ pub struct MapOutcome {
     pub residual_axis: Option<Map>,
     /// The arrows.
     pub arrows: Vec<NamedArrow>,
+    /// The constraints, as arrows and as the centroids of levels.
+    pub constraints: Vec<NamedArrow>,
     /// If one was wanted, the model, or why there can be none.
     pub model: Option<Result<Model>>,
     wants_all_axes: bool,
@@ -138,6 +144,8 @@ pub struct FitSummary<'a> {
     stress: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     arrows: Option<&'a [NamedArrow]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    constraints: &'a [NamedArrow],
 }
 
 #[derive(Debug, Serialize)]
@@ -168,6 +176,31 @@ impl MapOutcome {
         Matrix::from_fn(coordinates.rows(), 2, |i, k| axes[k][(i, 0)])
     }
 
+    /// The title of one of those axes, from 0.
+    pub fn axis_title(&self, axis: usize) -> String {
+        let share =
+            |all: Vec<f64>, k: usize| all.get(k).map_or("none".to_owned(), |share| percent(*share));
+        match (&self.map, &self.residual_axis) {
+            (Ordination::Stress(StressKind::Ordinal, _), _) => format!("NMDS {}", axis + 1),
+            (Ordination::Stress(..), _) => format!("Axis {}", axis + 1),
+            (_, Some(map)) if axis == 1 => {
+                format!("Residual axis 1 ({})", share(map.explained(), 0))
+            }
+            (map, _) if self.constrained.is_some() => {
+                format!("Constrained axis {} ({})", axis + 1, share(map.explained(), axis))
+            }
+            (map, _) => format!("Axis {} ({})", axis + 1, share(map.explained(), axis)),
+        }
+    }
+
+    /// The arrows that were asked for, and those of the constraints that are not among them.
+    pub fn drawn_arrows(&self) -> Vec<NamedArrow> {
+        let is_new = |constraint: &&NamedArrow| {
+            self.arrows.iter().all(|arrow| arrow.name != constraint.name)
+        };
+        self.arrows.iter().chain(self.constraints.iter().filter(is_new)).cloned().collect()
+    }
+
     /// The results by name.
     pub fn summary(&self) -> MapSummary<'_> {
         let ids = &self.provenance.description.ids;
@@ -193,6 +226,7 @@ impl MapOutcome {
             constrained: self.constrained.as_ref().map(ConstraintSummary::of),
             stress: map.stress(),
             arrows: self.wants_arrows.then_some(&self.arrows[..]),
+            constraints: &self.constraints,
         }
     }
 }
@@ -242,13 +276,7 @@ impl MapRequest {
         let space = Space::new(dataset, &self.recipe, &cx)?;
         let mut outcome =
             self.of_space(&space, designs).map_err(|error| space.description.explain(error))?;
-        if let Some(variables) = variables {
-            let weights =
-                self.weights.as_ref().map(|name| space.description.column(name, Ok)).transpose()?;
-            let coordinates = outcome.drawn_coordinates();
-            outcome.arrows =
-                variables.fit(&coordinates, weights, &mut outcome.provenance.notices)?;
-        }
+        self.add_arrows(&mut outcome, variables, &space)?;
         outcome.model = match (&outcome.map, reference) {
             (Ordination::Classical(map), Some(reference)) => Some(reference.and_then(|kept| {
                 Model::new(kept, &space, Learned::Map(map.clone()), AtHand::default())
@@ -258,20 +286,71 @@ impl MapRequest {
         Ok(outcome)
     }
 
+    /// Adds the arrows that were asked for, and those of the constraints.
+    fn add_arrows(
+        &self,
+        outcome: &mut MapOutcome,
+        variables: Option<Variables>,
+        space: &Space,
+    ) -> Result<()> {
+        if variables.is_none() && self.constrain.is_none() {
+            return Ok(());
+        }
+        let about = &space.description;
+        let weights = self.weights.as_ref().map(|name| about.column(name, Ok)).transpose()?;
+        let map = outcome.drawn_coordinates();
+        if let Some(formula) = &self.constrain {
+            outcome.constraints =
+                of_constraints(formula, about, (&map, self.drawn_axes), weights.as_deref())?;
+        }
+        let Some(variables) = variables else { return Ok(()) };
+        let notices = &mut outcome.provenance.notices;
+        outcome.arrows = variables.fit(&map, weights.as_deref(), notices)?;
+
+        let test = ArrowTest {
+            sampling: &self.sampling,
+            permutations: self.permutations,
+            seed: self.recipe.seed,
+        };
+        // The map was made to fit its features and its formulas, so a test of those would mean nothing.
+        let of_formulas = self.constrain.iter().chain(&self.condition).flat_map(Formula::columns);
+        let shapers =
+            Vec::from_iter(of_formulas.chain(about.features.iter().flatten().map(String::as_str)));
+        for (name, values) in &variables.columns {
+            let is_tested = |arrow: &&mut NamedArrow| {
+                arrow.name == *name
+                    && !shapers.iter().any(|shaper| shaper.eq_ignore_ascii_case(name))
+            };
+            let Some(arrow) = outcome.arrows.iter_mut().find(is_tested) else { continue };
+            let rows = Vec::from_iter((0..values.len()).filter(|&i| !values[i].is_nan()));
+            let (plane, _) = variables.plane(&map, None, &rows)?;
+            match test.p_or_note(
+                (name, select(values, &rows)),
+                &plane,
+                &about.select(&rows),
+                &space.cx,
+            )? {
+                Ok(p) => arrow.p = Some(p),
+                Err(note) => notices.push(note),
+            }
+        }
+        Ok(())
+    }
+
     /// Refuses options that exclude each other. If a model is wanted where possible, returns why there can
     /// be none.
     fn require_compatible(&self) -> Result<Option<sch_base::Error>> {
         let has_sampling = self.sampling.units != Units::Unstated || self.sampling.strata.is_some();
-        if has_sampling && self.constrain.is_none() {
+        if has_sampling && self.constrain.is_none() && self.of_arrows().is_empty() {
             return Err(invalid_parameter!(
-                "units and strata are for the test of a constrained map"
+                "units and strata are for the test of a constrained map, or of arrows"
             )
             .or("give constraints")
             .or("leave them out"));
         }
         let has_masses = self.weights.is_some() || self.origin.is_some();
         let has_solver = self.solver != Solver::Auto || self.tolerance.is_some();
-        let has_formulas = !self.of_formulas().is_empty();
+        let has_formulas = self.constrain.is_some() || self.condition.is_some();
         let needs_classical = has_masses || has_solver || has_formulas || self.axes.is_none();
         if self.stress.is_some() && needs_classical {
             let cause = "a map of least stress needs a number of axes, and has no weights, origin, solver, constraints or condition";
@@ -397,6 +476,7 @@ impl MapRequest {
             negative_axes,
             residual_axis,
             arrows: Vec::new(),
+            constraints: Vec::new(),
             model: None,
             wants_all_axes: self.axes.is_none(),
             wants_arrows: self.arrows.is_some(),

@@ -5,6 +5,7 @@
 //! stream: that is the command's JSON, the source of its tables, and the dict from which Python makes its result.
 //! Applying a model is [`Model::predict`](crate::model::Model::predict).
 
+mod arrow_tests;
 pub mod arrows;
 pub mod barycentre;
 pub mod centres;
@@ -13,6 +14,8 @@ pub mod classify;
 pub mod cluster;
 mod cluster_origin;
 pub mod confusion;
+pub mod diversity;
+pub mod drivers;
 mod dry_run;
 pub mod fitted_space;
 pub mod gradient;
@@ -24,6 +27,7 @@ pub mod nearest;
 pub mod negative_axes;
 pub mod ordination;
 mod overview_map;
+pub mod partition;
 pub mod permanova;
 pub mod regress;
 pub mod relate;

@@ -7,7 +7,7 @@ use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data};
 use sch_classify::{
-    Anova, Comparison, FTest, Formula, Order, PairTest, Permanova, TermTest, Variable,
+    Anova, Comparison, Design, FTest, Formula, Order, PairTest, Permanova, TermTest, Variable,
 };
 use serde::Serialize;
 
@@ -20,6 +20,7 @@ use crate::dataset::{
 };
 use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
+use crate::table::Table;
 
 /// Each order, under the name by which a user gives it.
 pub const ORDERS: &[(&str, Order)] = &[("others", Order::Others), ("sequence", Order::Sequence)];
@@ -205,6 +206,33 @@ impl PermanovaOutcome {
             residual_among_units: self.residual_among_units,
         }
     }
+
+    /// The analysis of variance: the terms, the residual and the total.
+    pub fn table(&self) -> Table {
+        let mut rows = self.terms.clone();
+        rows.push(TermRow::without_test("Residual", self.residual));
+        rows.extend(
+            self.residual_among_units
+                .map(|part| TermRow::without_test("Residual among units", part)),
+        );
+        let Residual { df, ss, .. } = self.residual;
+        let total = Residual { df: df + self.model.df, ss: ss + self.model.ss, r2: 1.0 };
+        rows.push(TermRow::without_test("Total", total));
+        TermRow::table(&rows)
+    }
+
+    /// A row for each pair of groups. There is none unless those were asked for.
+    pub fn table_of_pairs(&self) -> Table {
+        let pairs = self.groups.as_ref().and_then(GroupTests::pair_rows).unwrap_or_default();
+        Table::default()
+            .texts("first", pairs.iter().map(|pair| pair.groups[0]))
+            .texts("second", pairs.iter().map(|pair| pair.groups[1]))
+            .numbers("r2", pairs.iter().map(|pair| pair.r2))
+            .numbers("f", pairs.iter().map(|pair| pair.f))
+            .numbers("p", pairs.iter().map(|pair| pair.p))
+            .numbers("adjusted_p", pairs.iter().map(|pair| pair.adjusted_p))
+            .numbers("classical_p", pairs.iter().map(|pair| pair.classical_p))
+    }
 }
 
 impl GroupTests {
@@ -242,6 +270,33 @@ impl GroupTests {
 }
 
 impl TermRow {
+    /// A row of a table for each.
+    pub fn table(rows: &[Self]) -> Table {
+        Table::default()
+            .texts("term", rows.iter().map(|row| &row.term))
+            .counts("df", rows.iter().map(|row| row.df))
+            .numbers("ss", rows.iter().map(|row| row.ss))
+            .numbers("r2", rows.iter().map(|row| row.r2))
+            .numbers("f", rows.iter().map(|row| row.f))
+            .numbers("p", rows.iter().map(|row| row.p))
+            .numbers("classical_p", rows.iter().map(|row| row.classical_p))
+    }
+
+    fn without_test(term: &str, Residual { df, ss, r2 }: Residual) -> Self {
+        Self {
+            term: term.to_owned(),
+            df,
+            ss,
+            r2,
+            f: None,
+            residual_df: 0,
+            p: None,
+            classical_p: None,
+            exact_shuffles: None,
+            among_units: false,
+        }
+    }
+
     /// The row of a test.
     pub fn of(test: &TermTest) -> Self {
         let significance = test.significance();
@@ -264,8 +319,7 @@ impl TermRow {
 impl PermanovaRequest {
     /// The columns that it needs, besides the labels.
     pub fn columns(&self) -> Vec<String> {
-        let of_terms = self.terms.iter().flat_map(Formula::columns);
-        of_terms.chain(self.sampling.names()).map(str::to_owned).collect()
+        self.sampling.with_columns_of(&self.terms)
     }
 
     /// Runs the tests.
@@ -309,23 +363,46 @@ impl PermanovaRequest {
             .map_err(|error| space.description.explain(error))
     }
 
-    /// Whether groups are compared. Unless the user has named labels, the only factor of a design gives them.
+    /// Whether groups are compared. Unless the user has named labels, they are those of a design's only column or,
+    /// if pairs are asked for, of its first factor with more than two levels.
     fn takes_groups(&self, about: &mut Description) -> Result<bool> {
         let Some(formula) = self.terms.as_ref().filter(|_| !self.has_labels) else {
             return Ok(true);
         };
-        let is_asked = self.pairwise || self.about_medians;
-        if let [name] = formula.columns()[..] {
+        let names = formula.columns();
+        let candidates = if self.pairwise || names.len() == 1 { &names[..] } else { &[] };
+        let mut factors = Vec::new();
+        for &name in candidates {
             let column = about.described(name)?;
             let (names, levels) = column.levels();
             let is_factor = column.numbers.is_none() || formula.makes_a_factor_of(name);
             if is_factor && (2..levels.len()).contains(&names.len()) {
                 let labels = levels.into_iter().flatten().map(|level| names[level].clone());
-                about.labels = Some(Labels::new(name, labels.collect()));
-                return Ok(true);
+                factors.push((names.len(), Labels::new(name, labels.collect())));
             }
         }
-        Ok(is_asked)
+        // The only pair of two levels is the term itself.
+        let has_several = factors.len() > 1;
+        let Some((_, labels)) = factors.into_iter().min_by_key(|(levels, _)| *levels == 2) else {
+            return Ok(self.pairwise || self.about_medians);
+        };
+        if has_several {
+            let note = Notice::note(format!("the pairs are those of {:?}", labels.column));
+            about.notices.push(note.or(settings::LABELS.after("name another factor with")));
+        }
+        about.labels = Some(labels);
+        Ok(true)
+    }
+
+    /// If the groups are a factor of the design, the terms that do not contain it.
+    fn condition_of_groups(
+        &self,
+        terms: Option<&Described>,
+        about: &Description,
+    ) -> Option<Design> {
+        let columns = self.terms.as_ref()?.columns();
+        let name = columns.iter().find(|name| name.eq_ignore_ascii_case(about.name_of_labels()))?;
+        terms?.design.without(name)
     }
 
     fn of_space(
@@ -373,7 +450,9 @@ impl PermanovaRequest {
         let of_terms =
             terms.as_ref().map(|terms| test.terms(source, &terms.design, self.order, cx));
         let of_terms = of_terms.transpose()?;
-        let groups = groups.map(|groups| self.compare(groups, &test, source, cx)).transpose()?;
+        let condition = self.condition_of_groups(terms.as_ref(), about);
+        let compare = |groups| self.compare(groups, condition.as_ref(), &test, source, cx);
+        let groups = groups.map(compare).transpose()?;
         let of_groups = groups.as_ref().map(|tests| tests.comparison.anova());
         let anova = of_terms.as_ref().or(of_groups).expect("there are terms or groups");
 
@@ -399,12 +478,14 @@ impl PermanovaRequest {
     fn compare(
         &self,
         groups: Groups,
+        condition: Option<&Design>,
         test: &Permanova,
         source: &dyn Pairwise,
         cx: &Context,
     ) -> Result<GroupTests> {
         let comparison = test.test(source, &groups.members, cx)?;
-        let pairs = self.pairwise.then(|| test.pairs(source, &groups.members, cx)).transpose()?;
+        let pairs = self.pairwise.then(|| test.pairs_after(source, &groups.members, condition, cx));
+        let pairs = pairs.transpose()?;
         let are_independent = self.sampling.names().is_empty();
         let p_of = if are_independent { FTest::parametric_p } else { FTest::permutation_p };
         let dispersion_p = comparison.dispersion().map(p_of);
@@ -428,7 +509,7 @@ fn require_a_shared_group(groups: &Groups, about: &Description) -> Result<()> {
     Err(about.explain(error.or(settings::LABELS.after("give other labels with"))))
 }
 
-fn notice_of_term(term: &TermTest) -> Option<Notice> {
+pub(super) fn notice_of_term(term: &TermTest) -> Option<Notice> {
     let name = term.name();
     if term.freedom() > 0 {
         return too_few_shuffles(&format!("{name:?}"), term.distinct_shuffles());

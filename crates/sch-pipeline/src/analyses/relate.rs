@@ -19,6 +19,7 @@ use crate::input::match_ids;
 use crate::measures::Depths;
 use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
+use crate::table::Table;
 
 /// A correlation of distances needs more than the one distance between two objects.
 const FEWEST_SHARED: usize = 3;
@@ -88,6 +89,15 @@ struct Rv {
 }
 
 impl RelateOutcome {
+    /// A row for each coefficient.
+    pub fn table(&self) -> Table {
+        let relation = &self.relation;
+        Table::default()
+            .texts("coefficient", ["pearson", "spearman", "rv"])
+            .numbers("value", [relation.pearson(), relation.spearman(), relation.rv()])
+            .numbers("p", [relation.pearson_p(), relation.spearman_p(), relation.rv_p()])
+    }
+
     /// The results by name.
     pub fn summary(&self) -> RelateSummary<'_> {
         let relation = &self.relation;

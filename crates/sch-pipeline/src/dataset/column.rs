@@ -1,5 +1,6 @@
 //! A column that describes the objects, such as a term of a design or the colour of a map.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use sch_base::{Result, invalid_data};
@@ -71,6 +72,19 @@ impl Column {
         (names, levels)
     }
 
+    /// The same in the order of their names, with numbers first and by value.
+    pub fn sorted_levels(&self) -> (Vec<String>, Vec<Option<usize>>) {
+        let (names, levels) = self.levels();
+        let mut order = Vec::from_iter(0..names.len());
+        order.sort_by(|&a, &b| by_name(&names[a], &names[b]));
+        let mut ranks = vec![0; names.len()];
+        for (rank, &level) in order.iter().enumerate() {
+            ranks[level] = rank;
+        }
+        let sorted = order.iter().map(|&level| names[level].clone()).collect();
+        (sorted, levels.into_iter().map(|level| Some(ranks[level?])).collect())
+    }
+
     fn key(&self, object: usize) -> Key<'_> {
         match &self.numbers {
             // Adding 0 turns −0 into 0.
@@ -91,7 +105,7 @@ impl Column {
         let numbers = if is_factor { None } else { self.checked_numbers()? };
         Ok(match numbers {
             Some(numbers) => Variable::Covariate(numbers.to_vec()),
-            None => Variable::Factor(self.groups()),
+            None => Variable::Factor(self.sorted_levels().1.into_iter().flatten().collect()),
         })
     }
 
@@ -102,6 +116,13 @@ impl Column {
             numbers: self.numbers.as_ref().map(|all| chosen.iter().map(|&i| all[i]).collect()),
         }
     }
+}
+
+/// The order of levels: numbers first and by value, and then texts.
+pub(crate) fn by_name(one: &str, other: &str) -> Ordering {
+    let number =
+        |name: &str| name.parse().ok().filter(|x: &f64| x.is_finite()).unwrap_or(f64::INFINITY);
+    number(one).total_cmp(&number(other)).then(one.cmp(other))
 }
 
 /// Whether a cell stands for a missing value. In a column of words `-` does not, since it may be the opposite of `+`.

@@ -102,11 +102,15 @@ pub struct Description {
     pub columns: Vec<Column>,
     /// The columns that are no features and in which values repeat, whether they were asked for or not.
     pub columns_at_hand: Vec<Levels>,
+    /// If tests have left objects out, the columns that a figure may show, as they were before.
+    pub unfiltered: Vec<Column>,
     /// Whether its format says that it holds counts of sequenced reads, as BIOM does.
     pub holds_reads: bool,
     /// For each feature that is a category, the levels whose positions are its values. It may be empty if
     /// none is.
     pub levels: Vec<Option<Vec<String>>>,
+    /// The categories whose levels are in order, by name.
+    pub ordered: Vec<String>,
     /// Each feature's lineage, if the input has them.
     pub taxonomy: Option<Vec<String>>,
     /// Whether a feature that only one of this and another input has is 0 in the other.
@@ -187,6 +191,16 @@ impl Description {
     pub(crate) fn name_of_feature(&self, feature: usize) -> String {
         let names = self.features.as_ref().unwrap_or(&self.column_names);
         names.get(feature).cloned().unwrap_or_else(|| (feature + 1).to_string())
+    }
+
+    /// The levels of a feature, if it is a category.
+    pub(crate) fn levels_of(&self, feature: usize) -> Option<&[String]> {
+        self.levels.get(feature)?.as_deref()
+    }
+
+    /// Whether a feature is a category whose levels are in order.
+    pub(crate) fn is_ordered(&self, feature: usize) -> bool {
+        self.ordered.contains(&self.name_of_feature(feature))
     }
 
     /// The column of the labels, or the empty text.

@@ -6,8 +6,9 @@ use sch_base::{Context, Result, invalid_data};
 use sch_classify::{Design, Formula, Variable};
 
 use super::description::Description;
-use super::groups::require_one_spelling;
+use super::groups::{Groups, require_one_spelling};
 use super::objects::Dataset;
+use super::sampling::SamplingColumns;
 
 impl Dataset {
     /// The objects that have a value in each of these columns, with a warning of any others.
@@ -40,6 +41,31 @@ impl Dataset {
         complete.description.notices.push(Notice::warning(warning));
         Ok(complete)
     }
+
+    /// The objects that have the values of a formula, or else labels, with the design that those make.
+    pub(crate) fn with_design(
+        self,
+        terms: Option<&Formula>,
+        sampling: &SamplingColumns,
+        cx: &Context,
+    ) -> Result<(Self, Described)> {
+        let columns = terms.iter().flat_map(|formula| formula.columns()).chain(sampling.names());
+        let dataset = self.complete_in(&Vec::from_iter(columns), cx)?;
+        if let Some(formula) = terms {
+            let about = &dataset.description;
+            let described = about.design(formula).map_err(|error| about.explain(error))?;
+            return Ok((dataset, described));
+        }
+        let (groups, dataset) = Groups::take_from(dataset, cx)?;
+        let name = dataset.description.name_of_labels();
+        let kinds = vec![kind_of_factor(name, groups.names.len())];
+        let design = design_of_one(name, Variable::Factor(groups.members))?;
+        Ok((dataset, Described { design, kinds }))
+    }
+}
+
+fn kind_of_factor(name: &str, levels: usize) -> String {
+    format!("{name} is a factor of {}", counted(levels, "level", "levels"))
 }
 
 /// The design whose only term is this column.
@@ -68,8 +94,7 @@ impl Description {
                 continue;
             }
             let (levels, _) = column.levels();
-            let count = counted(levels.len(), "level", "levels");
-            kinds.push(format!("{name} is a factor of {count}"));
+            kinds.push(kind_of_factor(name, levels.len()));
             require_one_spelling(&levels, &column.groups())?;
         }
         Ok(Described { design: Design::new(formula, &variables)?, kinds })

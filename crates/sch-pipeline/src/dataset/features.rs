@@ -7,6 +7,7 @@ use sch_base::text::composed;
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_io::table::first_repeat;
 
+use super::dates::days_of;
 use super::description::{Description, select};
 use super::objects::{Dataset, Objects};
 use crate::settings;
@@ -184,7 +185,12 @@ fn recode(
             );
             return Err(error.or("correct it").at_feature(k));
         };
-        let codes: HashMap<&String, usize> = known.iter().zip(0..).collect();
+        // A column of dates is a category if it was declared one, or if some of its cells are no dates.
+        let dates = known
+            .iter()
+            .zip(0..)
+            .filter_map(|(level, code)| Some((days_of(level)?.to_string(), code)));
+        let codes: HashMap<String, usize> = dates.chain(known.iter().cloned().zip(0..)).collect();
         for i in 0..points.rows() {
             let value = points[(i, k)];
             if !value.is_nan() {
@@ -192,6 +198,11 @@ fn recode(
                     Some(new_levels) => new_levels[value as usize].clone(),
                     None => value.to_string(),
                 };
+                if reference.is_ordered(k) && !codes.contains_key(&level) {
+                    let error =
+                        invalid_data!("{level:?} has no place in the order {}", known.join(", "));
+                    return Err(error.or("correct it").at_object(i).at_feature(k));
+                }
                 points[(i, k)] = codes.get(&level).map_or(-1.0, |code| *code as f64);
             }
         }

@@ -7,6 +7,7 @@ use sch_base::text::counted;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::table::Cell;
 
+use super::column::by_name;
 use super::description::{Labels, are_row_numbers};
 use super::labels::classes_of;
 use super::objects::Dataset;
@@ -69,13 +70,9 @@ impl Groups {
         let (labelled, missing): (Vec<usize>, Vec<usize>) =
             (0..ids.len()).partition(|&i| !classes[positions[i]].is_empty());
         let mut names = Vec::from_iter(classes.iter().filter(|name| !name.is_empty()).cloned());
-        let number = |name: &str| {
-            name.parse().ok().filter(|value: &f64| value.is_finite()).unwrap_or(f64::INFINITY)
-        };
-        let order = |a: &String, b: &String| number(a).total_cmp(&number(b)).then(a.cmp(b));
-        names.sort_by(order);
+        names.sort_by(|a, b| by_name(a, b));
         names.dedup();
-        let group = |class| names.partition_point(|name| order(name, class).is_lt());
+        let group = |class: &String| names.partition_point(|name| by_name(name, class).is_lt());
         let of_distinct = Vec::from_iter(classes.iter().map(group));
         let members = labelled.iter().map(|&i| of_distinct[positions[i]]).collect();
         let groups = Self { members, names };

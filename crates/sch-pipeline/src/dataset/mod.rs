@@ -2,6 +2,7 @@
 
 mod column;
 mod conventions;
+mod dates;
 mod description;
 mod design;
 mod equals;
@@ -18,7 +19,9 @@ mod targets;
 mod views;
 
 pub use column::Column;
+pub(crate) use column::by_name;
 pub use conventions::{Conventions, Missing, Repeats};
+pub(crate) use dates::days_of;
 pub use description::{Description, InputKind, Labels, TOTALS};
 pub(crate) use description::{are_row_numbers, evenly, listed, row_numbers, select};
 pub(crate) use design::{Described, design_of_one};

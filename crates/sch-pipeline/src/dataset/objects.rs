@@ -177,9 +177,9 @@ impl Objects {
         }
     }
 
-    /// The error for a measure that needs another kind of object.
-    pub(crate) fn mismatch(&self, wanted: &str) -> Error {
-        let found = match self {
+    /// Their kind, for a message.
+    pub(crate) fn in_words(&self) -> &'static str {
+        match self {
             Self::Points(_) | Self::Sparse(_) => "rows of numbers",
             Self::Distances(_) | Self::Kernel(_) => "a matrix",
             Self::Sets(_) => "sets of points",
@@ -188,8 +188,12 @@ impl Objects {
             Self::Trees(_) => "trees",
             Self::Foreign(_) => "objects for a function",
             Self::Views(_) => "several views",
-        };
-        invalid_parameter!("it holds {found}, but the measure needs {wanted}")
+        }
+    }
+
+    /// The error for a measure that needs another kind of object.
+    pub(crate) fn mismatch(&self, wanted: &str) -> Error {
+        invalid_parameter!("it holds {}, but the measure needs {wanted}", self.in_words())
     }
 
     /// The sum of each row, if they are rows.

@@ -1,7 +1,7 @@
 //! The columns that say which objects belong together.
 
 use sch_base::Result;
-use sch_classify::Sampling;
+use sch_classify::{Formula, Sampling};
 
 use super::description::Description;
 
@@ -52,6 +52,15 @@ impl SamplingColumns {
     /// The columns that must be read.
     pub fn names(&self) -> Vec<&str> {
         self.strata.as_deref().into_iter().chain(self.units.column()).collect()
+    }
+
+    /// The same, after the columns of some formulas.
+    pub fn with_columns_of<'a>(
+        &'a self,
+        formulas: impl IntoIterator<Item = &'a Formula>,
+    ) -> Vec<String> {
+        let of_terms = formulas.into_iter().flat_map(Formula::columns);
+        of_terms.chain(self.names()).map(str::to_owned).collect()
     }
 
     /// The sampling of objects that have a value in each of its columns.

@@ -41,6 +41,7 @@ pub const EXAMPLES: &[Example] = &[
     Example::new("histograms", "36 histograms of ten units in six bins, for transport", histograms),
     Example::new("gut", "made-up counts of 48 taxa in 36 samples, from 12 subjects", study::table),
     Example::new("gut-tree", "the tree of those taxa, for UniFrac", study::tree),
+    Example::new("gut-taxonomy", "the lineages of those taxa", study::taxonomy),
     Example::new(
         "gut-metadata",
         "the subject, diet, sex, week and fibre of those samples",

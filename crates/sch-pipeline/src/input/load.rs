@@ -1,9 +1,13 @@
 //! Reading an input, from its name to its dataset.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use sch_base::buffers::Buffers;
+use sch_base::notice::Notice;
+use sch_base::text::counted;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
+use sch_core::Rank;
 use sch_io::formats::{ColumnChoice, Content, Expected, Format, Hints, Opened, open};
 use sch_io::source::Origin;
 use sch_io::table::Cells;
@@ -13,7 +17,7 @@ use super::loader::Loader;
 use super::reading::{Idle, Log, Reading};
 use super::roles::{Frame, Purpose, tabulate};
 use super::views::join_view;
-use super::{arrays, counts, idle, missing, pairs, records, rules, tabular};
+use super::{arrays, counts, feature_kinds, idle, missing, pairs, records, rules, tabular};
 use crate::dataset::{Dataset, Description, InputKind, Objects};
 use crate::settings;
 
@@ -199,9 +203,18 @@ fn read(
     let objects = objects_of(opened, &mut loader);
     let Loader { about, log, .. } = loader;
     let objects = objects.map_err(|error| about.explain(error))?;
-    let dataset = missing::settle(Dataset { description: about, objects }, &reading, cx)?;
+    let mut dataset = missing::settle(Dataset { description: about, objects }, &reading, cx)?;
     if is_table {
         rules::judge_as_read(&dataset, &reading).map_err(|error| error.within(name))?;
+    }
+    let Reading { categories, ordered, .. } = &reading;
+    let kinds = match reading.takes_text {
+        true => feature_kinds::settle(&mut dataset, categories, ordered),
+        false => feature_kinds::require_none(categories, ordered),
+    };
+    kinds.map_err(|error| dataset.description.explain(error))?;
+    if let Some(file) = &reading.taxonomy {
+        add_taxonomy(&mut dataset.description, file, cx)?;
     }
     let asked_for = log.idle.into_iter().filter(|option| !reading.inherits(option.setting));
     let idle = asked_for.map(|option| Idle { refusal: option.refusal.within(name), ..option });
@@ -295,4 +308,49 @@ pub(super) fn origin(input: &str, seed: u64) -> Result<Origin> {
         None if input == "-" => Origin::StandardInput,
         None => Origin::Path(input.into()),
     })
+}
+
+/// Gives each feature its lineage in a file, which is empty if the file lacks it.
+///
+/// # Errors
+/// If the file cannot be read, or has none of the features.
+pub fn add_taxonomy(about: &mut Description, file: &str, cx: &Context) -> Result<()> {
+    let Some(features) = about.features.as_deref().filter(|names| !names.is_empty()) else {
+        let error = invalid_data!("its features have no names to find in {file}");
+        return Err(error.or("give a table whose columns are named").within(&about.name));
+    };
+    let known = read_lineages(file, cx).map_err(|error| error.within(file))?;
+    let lacking = features.iter().filter(|name| !known.contains_key(*name)).count();
+    if lacking == features.len() {
+        let error = invalid_data!("{file} has none of the features, such as {:?}", features[0]);
+        return Err(error.or("give the taxonomy of this table"));
+    }
+    about.taxonomy =
+        Some(features.iter().map(|name| known.get(name).cloned().unwrap_or_default()).collect());
+    if lacking > 0 {
+        let features = counted(lacking, "feature", "features");
+        about.notices.push(Notice::note(format!("{file} has no lineage for {features}")));
+    }
+    Ok(())
+}
+
+/// Those of a table with a column `Taxon` or `taxonomy`, or else with a column for each rank.
+fn read_lineages(file: &str, cx: &Context) -> Result<HashMap<String, String>> {
+    let hints = Hints { format: Some(Format::Table(None)), is_taxonomy: true, ..Hints::default() };
+    let frame = read_frame(file, hints, &Reading::default(), &mut Log::default(), cx)?;
+    let named = ["taxon", "taxonomy"].into_iter().find_map(|name| frame.table.find(name).ok()?);
+    let ranks = match named {
+        Some(k) => vec![k],
+        None => frame.data_columns().filter(|&k| frame.is_text(k)).collect(),
+    };
+    let part = |row: usize, column: usize| {
+        let name = frame.table.text(row, column);
+        let header = frame.table.name(column);
+        let rank = header.parse::<Rank>().ok().filter(|_| header.starts_with(char::is_alphabetic));
+        let prefix = rank.filter(|_| !name.contains("__")).map(Rank::prefix);
+        prefix.unwrap_or_default() + &name
+    };
+    let lineage = |row: usize| Vec::from_iter(ranks.iter().map(|&k| part(row, k))).join(";");
+    let ids = frame.ids()?.unwrap_or_default();
+    Ok(ids.into_iter().enumerate().map(|(row, id)| (id, lineage(row))).collect())
 }

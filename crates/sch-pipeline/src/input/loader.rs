@@ -10,7 +10,7 @@ use super::filter::Test;
 use super::reading::{Join, Log, Reading};
 use super::roles::{Frame, Role};
 use super::rules;
-use crate::dataset::{Description, Ids, Labels, TOTALS, are_row_numbers};
+use crate::dataset::{Column, Description, Ids, Labels, TOTALS, are_row_numbers};
 use crate::settings;
 
 /// The state of reading one input: the options, and what has been found so far.
@@ -77,7 +77,21 @@ impl Loader<'_> {
         }
         self.describe(&sides, &chosen)?;
         self.about.set_aside.extend(dropped);
+        if chosen.len() < count {
+            self.about.unfiltered = self.unfiltered_columns(&sides, count);
+        }
         Ok(chosen)
+    }
+
+    /// The labels and the columns that were asked for, with the cells of all the objects that have one.
+    fn unfiltered_columns(&self, sides: &Annotations<'_>, count: usize) -> Vec<Column> {
+        let names = self.about.columns.iter().map(|column| column.name.as_str());
+        let column = |name: &str| {
+            let cells = sides.cells(name, count).ok()?.into_iter().flatten();
+            Some(Column::of_texts(name, cells.map(|(text, _)| text).collect()))
+        };
+        let names = names.chain([self.about.name_of_labels()]);
+        names.filter(|name| sides.has(name)).filter_map(column).collect()
     }
 
     /// The same for the rows of an array. It gives no list where nothing could leave one out, since the

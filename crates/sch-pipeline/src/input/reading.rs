@@ -7,6 +7,7 @@ use sch_io::formats::{ColumnChoice, Expected, Format, Hints};
 use sch_io::table::Decimal;
 
 use super::also::Also;
+use super::feature_kinds::Ordered;
 use super::filter::Test;
 use crate::dataset::{Conventions, Description, InputKind, Missing, Repeats};
 use crate::settings;
@@ -83,6 +84,12 @@ pub struct Reading {
     pub dropped: Vec<String>,
     /// The only columns that are features, unless this is empty.
     pub picked: Vec<String>,
+    /// Columns of numbers that stand for categories.
+    pub categories: Vec<String>,
+    /// Categories whose levels are in order.
+    pub ordered: Vec<Ordered>,
+    /// A file with the lineages of the features.
+    pub taxonomy: Option<String>,
     /// The tests that an object must pass.
     pub tests: Vec<Test>,
     /// A table of more columns, joined by id.
@@ -125,6 +132,8 @@ impl Reading {
             repeats: options.repeats.or(inherited.repeats),
             missing: options.missing.or(inherited.missing),
             numbers: Vec::new(),
+            categories: Vec::new(),
+            ordered: Vec::new(),
             described: Vec::from_iter(self.target.clone()),
             fitted: Some(fitted.set_aside.clone()),
             inherited,

@@ -1,12 +1,21 @@
-//! A made-up study of gut microbes: a table, its tree and its metadata.
+//! A made-up study of gut microbes: a table, its tree, its taxonomy and its metadata.
 //!
-//! Twelve subjects on two diets are each sampled three times. The three files belong together, so they do
+//! Twelve subjects on two diets are each sampled three times. The four files belong together, so they do
 //! not depend on the seed.
 
 use sch_base::random::Random;
 
 const CLADES: [&str; 6] =
     ["Bacteroides", "Prevotella", "Blautia", "Roseburia", "Dorea", "Alistipes"];
+/// The phylum and the family of each.
+const ABOVE_CLADES: [(&str, &str); 6] = [
+    ("Bacteroidota", "Bacteroidaceae"),
+    ("Bacteroidota", "Prevotellaceae"),
+    ("Bacillota", "Lachnospiraceae"),
+    ("Bacillota", "Lachnospiraceae"),
+    ("Bacillota", "Lachnospiraceae"),
+    ("Bacteroidota", "Rikenellaceae"),
+];
 const TAXA_OF_A_CLADE: usize = 8;
 const TAXA: usize = CLADES.len() * TAXA_OF_A_CLADE;
 const SUBJECTS: usize = 12;
@@ -65,6 +74,20 @@ pub(super) fn tree(_: &mut Random) -> String {
     let clades =
         tips.chunks(TAXA_OF_A_CLADE).map(|clade| joined(clade.to_vec(), 0.08, random)).collect();
     joined(clades, 0.3, random) + ";\n"
+}
+
+pub(super) fn taxonomy(_: &mut Random) -> String {
+    let mut text = "id,Taxon\n".to_owned();
+    for k in 0..TAXA {
+        let clade = k / TAXA_OF_A_CLADE;
+        let (phylum, family) = ABOVE_CLADES[clade];
+        text += &format!(
+            "{},\"k__Bacteria; p__{phylum}; f__{family}; g__{}\"\n",
+            taxon(k),
+            CLADES[clade]
+        );
+    }
+    text
 }
 
 pub(super) fn metadata(_: &mut Random) -> String {

@@ -12,6 +12,32 @@ use crate::preparation::Steps;
 /// are lower, and their totals are part of what is compared.
 const LEAST_MEDIAN_OF_READS: f64 = 1000.0;
 
+/// Whole numbers in fewer columns are more likely measurements, however large they are.
+const FEWEST_TAXA: usize = 10;
+/// What shares add up to, and the relative error that rounding them may leave in that.
+const WHOLES: [f64; 3] = [1.0, 100.0, 1e6];
+const ROUNDING_OF_SHARES: f64 = 0.01;
+
+/// Whether the rows are read counts or shares, of which only the ratios mean something.
+pub(crate) fn are_compositions(dataset: &Dataset) -> bool {
+    let Dataset { description: about, objects } = dataset;
+    let Some((cells, totals)) = Cells::of(objects).zip(objects.totals()) else { return false };
+    if cells.values.are_binary() || cells.values.find(|x| x < 0.0).is_some() {
+        return false;
+    }
+    let are_shares_of =
+        |whole: &f64| totals.iter().all(|total| (total / whole - 1.0).abs() <= ROUNDING_OF_SHARES);
+    let are_rarefied = totals.iter().all(|total| *total == totals[0]);
+    let are_deep = median_of(&totals) >= LEAST_MEDIAN_OF_READS;
+    let width = cells.count / totals.len();
+    let are_reads = width >= FEWEST_TAXA && (are_deep || are_rarefied) && cells.are_counts();
+    about.holds_reads || are_reads || (width > 2 && WHOLES.iter().any(are_shares_of))
+}
+
+fn median_of(totals: &[f64]) -> f64 {
+    *totals.to_vec().select_nth_unstable_by(totals.len() / 2, f64::total_cmp).1
+}
+
 /// The number of reads of each sample.
 pub(crate) struct Depths {
     totals: Vec<f64>,
@@ -32,8 +58,7 @@ impl Depths {
             return None;
         }
         let totals = dataset.objects.totals()?;
-        let mut sorted = totals.clone();
-        let median = *sorted.select_nth_unstable_by(totals.len() / 2, f64::total_cmp).1;
+        let median = median_of(&totals);
         // The totals of presences are numbers of species, which are what is compared.
         let are_reads = median >= LEAST_MEDIAN_OF_READS && !cells.values.are_binary();
         are_reads.then_some(Self { totals, median })

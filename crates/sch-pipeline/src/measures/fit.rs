@@ -115,7 +115,7 @@ impl Fit {
         }
         let mut notices = Vec::new();
         if !is_stored && !steps.settles_totals() {
-            notices.extend(note_on_totals(descriptor, &objects));
+            notices.extend(note_on_totals(descriptor, descriptor.name, &objects));
         }
 
         let mut fitting =

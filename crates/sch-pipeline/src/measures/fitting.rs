@@ -4,7 +4,7 @@ use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
 use sch_base::resources::brief::anticipate_reading;
 use sch_base::{Context, Matrix, Result, invalid_data};
-use sch_core::{PointSpace, VectorMeasure};
+use sch_core::{Overlap, OverlapSpace, PointSpace, VectorMeasure};
 
 use super::bound::Bound;
 use super::state::State;
@@ -61,6 +61,12 @@ impl Fitting<'_> {
             None => PointSpace::from_sparse(&table, measure, cx)?,
         };
         Ok(self.keep_scaling(space))
+    }
+
+    /// Rows under a measure of the overlap of their profiles.
+    pub fn overlaps(&self, objects: Objects, kind: Overlap) -> Result<Bound> {
+        let table = objects.into_sparse(self.cx)?;
+        Ok(Bound::Rows(Box::new(OverlapSpace::new(kind, &table, &self.cx.beside(&table))?)))
     }
 
     /// Rows under the scaling that was fitted before, or else under the one that `fit` finds.

@@ -2,7 +2,7 @@
 
 use sch_base::{Context, Cross, Pairwise, Result};
 use sch_combinatorial::UniFracSpace;
-use sch_core::{GowerSpace, PointSpace};
+use sch_core::{GowerSpace, OverlapSpace, PointSpace};
 
 use crate::dataset::Objects;
 
@@ -28,6 +28,12 @@ impl Rows for GowerSpace {
 }
 
 impl Rows for UniFracSpace {
+    fn distances_from(&self, queries: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(self.query(&queries.into_sparse(cx)?, cx)?))
+    }
+}
+
+impl Rows for OverlapSpace {
     fn distances_from(&self, queries: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
         Ok(Box::new(self.query(&queries.into_sparse(cx)?, cx)?))
     }

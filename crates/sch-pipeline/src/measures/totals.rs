@@ -18,7 +18,7 @@ const LEAST_FILLED_SHARE_OF_MEASUREMENTS: f64 = 0.75;
 pub(super) struct Cells<'a> {
     /// Those of a sparse table leave out the zeros.
     pub values: Numbers<'a>,
-    count: usize,
+    pub count: usize,
 }
 
 impl<'a> Cells<'a> {
@@ -50,8 +50,13 @@ impl<'a> Cells<'a> {
     }
 }
 
-/// The note, if the objects are abundances with uneven totals on which the measure depends.
-pub(super) fn note_on_totals(measure: &Descriptor, objects: &Objects) -> Option<Notice> {
+/// The note, if the objects are abundances with uneven totals on which the measure depends. It calls that by
+/// this `name`.
+pub(crate) fn note_on_totals(
+    measure: &Descriptor,
+    name: &str,
+    objects: &Objects,
+) -> Option<Notice> {
     if matches!(measure.totals, Totals::Ignored | Totals::OfReads | Totals::ThroughZeros) {
         return None;
     }
@@ -75,10 +80,9 @@ pub(super) fn note_on_totals(measure: &Descriptor, objects: &Objects) -> Option<
     }
 
     let mut note = Notice::note(format!(
-        "the row totals run from {} to {}, and {} sees such differences",
+        "the row totals run from {} to {}, and {name} sees such differences",
         Rounded(least),
-        Rounded(most),
-        measure.name
+        Rounded(most)
     ));
     if are_counts {
         let rarefy = settings::PREPARE.to("rarefy:DEPTH");

@@ -49,6 +49,10 @@ pub(super) struct ViewWire {
     group: Option<String>,
     reading: Conventions,
     objects: ObjectsWire,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    taxonomy: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ordered: Vec<String>,
 }
 
 impl ViewWire {
@@ -60,11 +64,22 @@ impl ViewWire {
             set_aside: description.set_aside,
             group: description.group,
             reading: description.conventions,
+            taxonomy: description.taxonomy,
+            ordered: description.ordered,
         }
     }
 
     fn into_dataset(self, ids: &Ids, foreign: &mut Vec<Foreign>) -> Result<Dataset> {
-        let Self { name, features, set_aside, group, reading: conventions, objects } = self;
+        let Self {
+            name,
+            features,
+            set_aside,
+            group,
+            reading: conventions,
+            objects,
+            taxonomy,
+            ordered,
+        } = self;
         require(!matches!(objects, ObjectsWire::Views(_)), "views")?;
         let (kept, levels) = objects.into_kept(ids, features.as_deref(), foreign)?;
         let Kept::Objects(objects) = kept else {
@@ -78,6 +93,8 @@ impl ViewWire {
             group,
             conventions,
             levels,
+            taxonomy,
+            ordered,
             ..Description::default()
         };
         Ok(Dataset { description, objects: Arc::unwrap_or_clone(objects) })

@@ -75,6 +75,10 @@ pub(super) struct File {
     views: Option<ViewsWire>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     spacing: Option<Spacing>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    taxonomy: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ordered: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -184,6 +188,8 @@ impl File {
             ranges: state.feature_ranges.filter(|_| lacks_objects),
             views: ViewsWire::of(recipe.views),
             spacing: spacing.into_inner(),
+            taxonomy: description.taxonomy.filter(|_| recipe.steps.collapse()),
+            ordered: description.ordered,
         })
     }
 
@@ -247,6 +253,8 @@ impl File {
             group: self.group,
             set_aside: self.set_aside,
             levels,
+            taxonomy: self.taxonomy,
+            ordered: self.ordered,
             ..Description::default()
         };
         Ok(Model {

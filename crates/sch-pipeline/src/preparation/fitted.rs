@@ -1,7 +1,7 @@
 //! Steps that have been fitted to some objects, and are ready for others.
 
 use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_parameter};
-use sch_core::{Preparation, Prepared};
+use sch_core::{Preparation, Prepared, Taxa};
 
 use crate::dataset::{Description, Objects, row_numbers, select};
 use crate::settings;
@@ -53,7 +53,12 @@ impl Fitted {
         }
         let prepared = as_sparse_table(rows, cx, |mut table| {
             for step in steps {
-                table = fitted.add_table_step(step.fit(&table, seed)?, &table, about, cx)?;
+                let lineages = match step {
+                    Preparation::Collapse(_) => lineages_of(fitted.describe(about)),
+                    _ => Vec::new(),
+                };
+                let prepared = step.fit_with_lineages(&table, &lineages, seed)?;
+                table = fitted.add_table_step(prepared, &table, about, cx)?;
             }
             Ok(table)
         })?;
@@ -72,7 +77,9 @@ impl Fitted {
         let features_left = match (prepared.kept(), self.features().or(about.features.as_deref())) {
             (Some(kept), Some(names)) => Some(select(names, kept)),
             (Some(kept), None) => Some(select(&row_numbers(table.shape().1), kept)),
-            (None, _) => self.features().map(<[String]>::to_vec),
+            (None, _) => {
+                prepared.taxa().map(Taxa::names).or(self.features()).map(<[String]>::to_vec)
+            }
         };
         self.table_steps.push(TableStep { prepared, features_left });
         Ok(changed)
@@ -137,11 +144,7 @@ impl Fitted {
         }
         let mut table = SparseMatrix::from_dense(&channels)?;
         for step in &self.steps {
-            let needs_abundances = matches!(
-                step,
-                Preparation::Wisconsin | Preparation::Prevalence(_) | Preparation::Rarefy(_)
-            );
-            if needs_abundances {
+            if step.needs_table() {
                 return Err(invalid_parameter!(
                     "{step} is for a table of abundances, and not for series or sets"
                 )
@@ -160,8 +163,13 @@ impl Fitted {
     /// The description of the prepared objects.
     pub fn describe(&self, about: &Description) -> Description {
         let mut prepared = about.clone();
-        for kept in self.table_steps.iter().filter_map(|step| step.prepared.kept()) {
-            prepared.taxonomy = prepared.taxonomy.map(|lineages| select(&lineages, kept));
+        for TableStep { prepared: step, .. } in &self.table_steps {
+            if let Some(kept) = step.kept() {
+                prepared.taxonomy = prepared.taxonomy.map(|lineages| select(&lineages, kept));
+            }
+            if let Some(taxa) = step.taxa() {
+                prepared.taxonomy = Some(taxa.lineages().to_vec());
+            }
         }
         if let Some(features) = self.features() {
             prepared.features = Some(features.to_vec());
@@ -174,6 +182,12 @@ impl Fitted {
     pub fn explain(&self, error: Error) -> Error {
         error.with_feature_names(self.features().unwrap_or_default())
     }
+}
+
+/// Those of the taxonomy, or else the names of the features if they are lineages.
+fn lineages_of(about: Description) -> Vec<String> {
+    let are_lineages = |names: &Vec<String>| names.iter().any(|name| name.contains([';', '|']));
+    about.taxonomy.or(about.features.filter(are_lineages)).unwrap_or_default()
 }
 
 /// Changes rows as a sparse table, and gives them back in the form that they had.

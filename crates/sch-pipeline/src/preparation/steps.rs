@@ -100,6 +100,24 @@ impl Steps {
         self.steps.contains(&step)
     }
 
+    /// Whether a step sums the features by their taxa.
+    pub fn collapse(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Preparation::Collapse(_)))
+    }
+
+    /// Whether the steps keep the ratios of a row's values, at least on average.
+    pub(crate) fn keep_ratios(&self) -> bool {
+        use Preparation::{Collapse, Prevalence, Rarefy, Total};
+        self.steps
+            .iter()
+            .all(|step| matches!(step, Total | Prevalence(_) | Rarefy(_) | Collapse(_)))
+    }
+
+    /// Whether they give each row the same total, so that only its ratios are left.
+    pub(crate) fn make_compositions(&self) -> bool {
+        self.has(Preparation::Total) || self.rarefying().is_some()
+    }
+
     /// Whether the user has dealt with the totals of the rows: by rarefying, or by saying that they are to count.
     pub(crate) fn settles_totals(&self) -> bool {
         self.keeps_totals || self.rarefying().is_some()

@@ -17,8 +17,9 @@ from ._classifier import DistanceClassifier
 from ._clouds import Cloud
 from ._clustering import DistanceClustering
 from ._dataset import Dataset
-from ._designs import permanova, relate
-from ._finding import Match, Neighbours, nearest, search
+from ._designs import partition, permanova, relate
+from ._drivers import DiversityResult, DriversResult, Effect, diversity, drivers
+from ._finding import Match, Matches, Neighbours, nearest, search
 from ._functions import check, pairwise, prepare
 from ._gradients import Gradient, value_and_grad
 from ._learning import Estimate
@@ -32,6 +33,7 @@ from ._results import (
     CheckResult,
     ConstrainedResult,
     PairResult,
+    PartitionResult,
     PermanovaResult,
     RelateResult,
     TermResult,
@@ -54,13 +56,18 @@ __all__ = [
     "DistanceClustering",
     "DistanceRegressor",
     "DistanceWarning",
+    "DiversityResult",
+    "DriversResult",
+    "Effect",
     "Estimate",
     "Gradient",
     "Mapping",
     "Match",
+    "Matches",
     "Measure",
     "Neighbours",
     "PairResult",
+    "PartitionResult",
     "PermanovaResult",
     "RelateResult",
     "Space",
@@ -68,9 +75,12 @@ __all__ = [
     "Transformation",
     "barycentre",
     "check",
+    "diversity",
+    "drivers",
     "mapping",
     "nearest",
     "pairwise",
+    "partition",
     "permanova",
     "prepare",
     "read",

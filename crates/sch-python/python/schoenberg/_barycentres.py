@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _joins, _labels, _native
+from ._charts import Axes, axes_or_new
 from ._clouds import Cloud
 from ._docs import documented
 from ._input import objects_of
 from ._objects import Objects
+from ._optional import Table, frame_of
 from ._settings import budget_of, steps_of
 from ._transformation import Transformation
 from ._types import Centres, Data, Floats, Layout, Measures, Preparation, Seed
@@ -27,6 +29,37 @@ class Barycentres(NamedTuple):
     """The mean cost, or else distance, from each centre to its members."""
     medoids: NDArray[np.int64] | None
     """If the centres are members, their positions."""
+
+    def to_frame(self) -> Any:
+        """Give a row for each group, with any row or text at its centre, as a data frame."""
+        table: Table = [("group", self.groups), ("objective", self.objectives)]
+        if self.medoids is not None:
+            table.append(("medoid", self.medoids))
+        centres = self.barycentres
+        if isinstance(centres, np.ndarray):
+            table += [(str(feature), values) for feature, values in enumerate(centres.T)]
+        elif centres is not None and isinstance(centres[0], str):
+            table.append(("centre", centres))
+        return frame_of(table, "group")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each centre: a row or a series as a line, and a cloud as its points."""
+        if self.barycentres is None or isinstance(self.barycentres[0], str):
+            raise TypeError("only centres that consist of numbers can be drawn")
+        ax = axes_or_new(ax)
+        centres: Any = self.barycentres
+        for position, (group, centre) in enumerate(zip(self.groups, centres, strict=True)):
+            colour = f"C{position}"
+            if isinstance(centre, Cloud):
+                points = np.asarray(centre.points)
+                places = np.column_stack([points, np.zeros(len(points))])
+                ax.scatter(*places.T[:2], color=colour, label=str(group))
+            else:
+                # Of the two axes of a series, the times are the longer.
+                values = centre if len(centre) == max(centre.shape) else centre.T
+                ax.plot(values, color=colour)[0].set_label(str(group))
+        ax.legend()
+        return ax
 
 
 @documented

@@ -1,5 +1,6 @@
 """Clustering by distances."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
@@ -7,12 +8,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClusterMixin
+from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._barycentres import shaped_like
+from ._charts import GREY, Axes, axes_or_new, drawn
 from ._docs import documented
 from ._estimator import DistanceEstimator, read_model
 from ._objects import Objects
+from ._optional import frame_of
 from ._settings import require_spec, whole
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Layout, Measures, Preparation, Seed
@@ -20,6 +24,9 @@ from ._warnings import warned
 
 if TYPE_CHECKING:
     from ._native import _Clusters
+
+MOST_LEAVES = 60
+"""A figure of a larger tree shows only its last merges."""
 
 
 @documented
@@ -80,6 +87,8 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
     array([0, 1, 0, 1])
     """
 
+    _ids: Sequence[str] = ()
+
     def __init__(
         self,
         n_clusters: int | tuple[int, int] | None = None,
@@ -128,6 +137,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
             _native.fit_clusters(objects, steps, self.method, counts, self._budget())
         )
         self._keep_or_refusal(model, guaranteed, steps, objects)
+        self._ids = objects.rows.own_ids
         return self._with_clusters(found, objects)
 
     def predict(self, X: Data) -> NDArray[np.int64]:
@@ -156,6 +166,35 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
 
     save.__doc__ = DistanceEstimator.save.__doc__
 
+    def to_frame(self) -> Any:
+        """Give each fitted object's cluster as a data frame of pandas."""
+        check_is_fitted(self)
+        ids = self._ids or np.arange(len(self.labels_))
+        return frame_of([("id", ids), ("cluster", self.labels_)], "id")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the tree if there is one, and else the silhouettes."""
+        check_is_fitted(self)
+        if self.merges_ is None:
+            self._finish()
+            return drawn([_native.chart_of_model(self._fitted_model())], ax)
+        from scipy.cluster.hierarchy import dendrogram
+
+        ax = axes_or_new(ax)
+        heights = np.append(self.merges_[:, 2], np.inf)
+        names = [name for name, label in zip(self._ids, self.labels_, strict=False) if label >= 0]
+        dendrogram(
+            self.merges_,
+            p=MOST_LEAVES,
+            truncate_mode="lastp",
+            color_threshold=heights[-self.n_clusters_],
+            above_threshold_color=GREY,
+            labels=names or None,
+            ax=ax,
+        )
+        ax.set(ylabel="Height")
+        return ax
+
     def _finish(self) -> None:
         """Compute any silhouettes that `fit` has put off, as the model's file holds them."""
         if self.__sklearn_is_fitted__():
@@ -178,6 +217,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         found = model.clusters()
         loaded = cls(found["count"], method=model.settings()["method"], **parameters)
         loaded._keep(model, None)
+        loaded._ids = model.ids()
         return loaded._with_clusters(found, None)
 
     def _with_clusters(self, found: "_Clusters", members: Objects | None) -> Self:

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from ._frames import Axis
 from ._objects import Objects
+from ._optional import imported
 from ._types import Floats, Kind, Levels
 
 
@@ -49,6 +50,7 @@ class Dataset:
     precision: float = field(repr=False)
     levels: list[list[str] | None] = field(repr=False, default_factory=list)
     taxonomy: list[str] | None = field(repr=False, default=None)
+    _ordered: Sequence[str] = field(repr=False, default=())
     # What a test needs to notice repeated samples, and uneven depths of sequencing.
     _columns_at_hand: Sequence[Levels] = field(repr=False, default=())
     _holds_reads: bool = field(repr=False, default=False)
@@ -60,6 +62,14 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def to_frame(self) -> Any:
+        """Give rows of numbers, or a matrix, as a data frame of pandas."""
+        if isinstance(self.values, list):
+            raise TypeError(f"{self.kind} make no table; take their values")
+        values = self.values.toarray() if isinstance(self.values, csr_array) else self.values
+        columns = self.features if self.kind == "points" else self.ids
+        return imported("pandas", "to_frame").DataFrame(values, index=self.ids, columns=columns)
 
 
 def dataset_of(found: dict[str, Any]) -> Dataset:
@@ -87,6 +97,7 @@ def objects_in(data: Dataset, name: str, wanted: Kind | None) -> Objects:
         features=data.features,
         precision=data.precision,
         levels=data.levels,
+        ordered=data._ordered,
         taxonomy=data.taxonomy,
         columns_at_hand=data._columns_at_hand,
         holds_reads=data._holds_reads,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
@@ -9,7 +10,14 @@ from numpy.typing import ArrayLike
 from . import _joins, _labels, _native
 from ._docs import documented
 from ._input import objects_of
-from ._results import PairResult, PermanovaResult, RelateResult, TermResult, result_of
+from ._results import (
+    PairResult,
+    PartitionResult,
+    PermanovaResult,
+    RelateResult,
+    TermResult,
+    result_of,
+)
 from ._settings import budget_of, require_spec, steps_of, whole
 from ._transformation import Transformation
 from ._types import Data, Layout, Measures, Preparation, Seed
@@ -59,7 +67,8 @@ def permanova(
         is a value for each object, or a column of the metadata. A test is refused if the metadata
         shows repeated samples, unless ``units`` names their column or is ``"none"``.
     pairwise : bool, default=False
-        Whether to test each pair of groups too.
+        Whether to test each pair of groups too. Under terms, the groups are a factor of those,
+        which ``groups`` may name, and the other terms come first.
     centre : {"centroid", "median"}, default="centroid"
         The centre about which a group's dispersion is measured.
     permutations : int, default=999
@@ -83,6 +92,8 @@ def permanova(
     objects = objects_of(X, "X", steps.reading(layout, budget))
     objects = _joins.with_metadata(objects, metadata, budget)
     objects, label_of = _joins.with_groups(objects, groups)
+    if terms is not None and isinstance(groups, str):
+        objects = replace(objects, name_of_labels=groups)
     if terms is not None:
         require_spec("terms", terms)
     elif groups is None:
@@ -127,6 +138,72 @@ def _permanova_result(summary: dict[str, Any], label_of: dict[str, Any]) -> Perm
             result_of(PairResult, pair, groups=tuple(labels(pair["groups"])))
             for pair in summary.get("pairs", [])
         ],
+    )
+
+
+@documented
+def partition(
+    X: Data,
+    sets: Iterable[str],
+    *,
+    metadata: Any,
+    units: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+    prepare: Preparation = None,
+    measure: Measures = None,
+    transformation: str | Transformation | None = None,
+    permutations: int = 999,
+    layout: Layout | None = None,
+    geometry: str | None = None,
+    repair: str | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    max_memory: int | str | None = None,
+    max_work: float | None = None,
+) -> PartitionResult:
+    """Split the adjusted R² among sets of terms, as vegan's varpart does, and test their own parts.
+
+    Parameters
+    ----------
+    {objects}
+    sets : list of str
+        From two to four formulas of the metadata's columns, such as ``["pH + clay", "use"]``.
+    {metadata}
+    units, strata : array-like or str, optional
+        The subjects that were sampled several times, and the blocks, as for `permanova`.
+    permutations : int, default=999
+        No p is below 1 / (permutations + 1).
+    {prepare}
+    {steps}
+    {layout}
+    {repair}
+    {seed}
+    {budget}
+
+    Examples
+    --------
+    >>> import schoenberg
+    >>> plots = {"soil": list("aaaabbbb"), "dose": [0, 1, 2, 3] * 2}
+    >>> yields = [[1], [2], [3], [5], [5], [6], [7], [8]]
+    >>> result = schoenberg.partition(yields, ["soil", "dose"], metadata=plots)
+    >>> round(sum(result.unique) + result.shared + result.residual, 9)
+    1.0
+    """
+    formulas = [sets] if isinstance(sets, str) else list(sets)
+    for formula in formulas:
+        require_spec("each set", formula)
+    steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
+    budget = budget_of(n_jobs, max_memory, max_work)
+    objects = objects_of(X, "X", steps.reading(layout, budget))
+    objects = _joins.with_metadata(objects, metadata, budget)
+    objects, sampling = _joins.with_sampling(objects, units, strata)
+    count = whole("permutations", permutations, 1)
+    parts = warned(_native.partition(objects, steps, formulas, count, sampling, budget))
+    return result_of(
+        PartitionResult,
+        parts,
+        fractions={tuple(part["sets"]): part["adjusted_r2"] for part in parts["fractions"]},
+        tests=[test and result_of(TermResult, test) for test in parts["tests"]],
     )
 
 

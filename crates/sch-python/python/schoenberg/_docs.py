@@ -52,8 +52,9 @@ geometry : {{"normalised", "feature", "divergence", "relative", "absolute"}}, op
 PREPARE = """\
 prepare : str or list of str, optional
     What is done to each object first, in this order: total, sqrt, log1p, presence, wisconsin,
-    prevalence:SHARE, rarefy:DEPTH, rarefy:depth=N,repeats=R or z. An object with too few counts
-    to be rarefied is left out with a warning, and has NaN in a result with a row for each."""
+    prevalence:SHARE, rarefy:DEPTH, rarefy:depth=N,repeats=R, collapse:RANK or z. An object with
+    too few counts to be rarefied is left out with a warning, and has NaN in an array with a row
+    for each."""
 
 ABSENT = """\
 absent : {"zero"}, optional
@@ -64,6 +65,20 @@ metadata : data frame, dict of columns or path, optional
     Columns that describe the objects. They are joined by id if both sides have ids. Otherwise they
     go by position, unless an index or a column of ids suggests another order. A column of a numeric
     type is a covariate, and any other a factor."""
+
+DESIGN = f"""\
+groups : array-like or str, optional
+    Each object's label, or a column of the metadata.
+terms : str, optional
+    In place of groups, a formula of the metadata's columns, such as ``"soil * dose"``.
+{METADATA}
+units, strata : array-like or str, optional
+    The subjects that were sampled several times, and the blocks, as for `permanova`."""
+
+TAXONOMY = """\
+taxonomy : path, optional
+    A table or a ``.qza`` of the features' lineages. It names them, and ``"collapse:RANK"`` sums
+    them by it."""
 
 JOINED = "A pandas series is matched with X by its index, and is refused where that is in doubt."
 
@@ -120,6 +135,8 @@ PARTS = {
     "prepare": PREPARE,
     "absent": ABSENT,
     "metadata": METADATA,
+    "design": DESIGN,
+    "taxonomy": TAXONOMY,
     "joined": JOINED,
     "repair": REPAIR,
     "auto": AUTO,

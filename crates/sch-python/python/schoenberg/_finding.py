@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _frames, _native
+from ._charts import GREY, VERMILION, Axes, axes_or_new
 from ._dataset import Dataset
 from ._docs import documented
 from ._input import objects_of, rows_and_columns
 from ._objects import Objects, with_absent
+from ._optional import frame_of
 from ._settings import budget_of, steps_of, whole
 from ._transformation import Transformation
 from ._types import Absent, Data, Floats, Layout, Measures, Preparation, Seed
@@ -24,6 +26,13 @@ class Neighbours(NamedTuple):
     indices: NDArray[np.int64]
     """The positions of the neighbours."""
 
+    def to_frame(self) -> Any:
+        """Give a row for each query and neighbour, as a data frame of pandas."""
+        queries, ranks = np.indices(self.indices.shape)
+        names = ("query", "rank", "neighbour", "distance")
+        columns = (queries, ranks + 1, self.indices, self.distances)
+        return frame_of([(name, cells.ravel()) for name, cells in zip(names, columns, strict=True)])
+
 
 class Match(NamedTuple):
     """The stretch ``recordings[recording][start:end]``, and its distance from the pattern."""
@@ -32,6 +41,30 @@ class Match(NamedTuple):
     start: int
     end: int
     distance: float
+
+
+class Matches(list[Match]):
+    """What `search` returns: a list of the matches, from the best."""
+
+    _recordings: dict[int, Any]
+    """Those that have a match, as time x channel."""
+
+    def to_frame(self) -> Any:
+        """Give the matches as a data frame of pandas."""
+        return frame_of([(name, [getattr(each, name) for each in self]) for name in Match._fields])
+
+    def plot(self, ax: Axes | None = None, *, recording: int | None = None) -> Axes:
+        """Draw the matches on a recording, by default on that of the best."""
+        shown = next(iter(self._recordings), None) if recording is None else recording
+        if shown is None or shown not in self._recordings:
+            raise ValueError(f"only the recordings {list(self._recordings)} have a match to draw")
+        ax = axes_or_new(ax)
+        values = self._recordings[shown]
+        ax.plot(values, color=GREY, linewidth=0.8)
+        for _, start, end, _ in (each for each in self if each.recording == shown):
+            ax.plot(range(start, end), values[start:end], color=VERMILION)
+        ax.set(xlabel="Time")
+        return ax
 
 
 @documented
@@ -102,7 +135,7 @@ def search(
     n_jobs: int | None = None,
     max_memory: int | str | None = None,
     max_work: float | None = None,
-) -> list[Match]:
+) -> Matches:
     """Find the stretches, of any length, onto which a pattern warps best (subsequence DTW).
 
     Parameters
@@ -138,7 +171,9 @@ def search(
     reading.channels = wanted.features
     searched = objects_of(recordings, "recordings", reading)
     found = warned(_native.search(wanted, searched, steps, whole("count", count, 1), budget))
-    return [Match(*match) for match in found]
+    matches = Matches(Match(*match) for match in found)
+    matches._recordings = {each.recording: searched.values[each.recording] for each in matches}
+    return matches
 
 
 def _is_one_series(recordings: Any, pattern: Objects, has_channels: bool) -> bool:

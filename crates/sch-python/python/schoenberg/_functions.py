@@ -6,11 +6,11 @@ from . import _native
 from ._dataset import Dataset, dataset_of
 from ._docs import documented
 from ._input import objects_of, rows_and_columns
-from ._objects import with_absent
+from ._objects import with_absent, with_taxonomy
 from ._results import CheckResult, check_result_of
 from ._settings import PRECOMPUTED, budget_of, steps_of
 from ._transformation import Transformation
-from ._types import Absent, Data, Floats, Layout, Measures, Preparation, Seed, Values
+from ._types import Absent, Data, FilePath, Floats, Layout, Measures, Preparation, Seed, Values
 from ._warnings import warned
 
 
@@ -128,6 +128,7 @@ def prepare(
     X: Data,
     steps: Preparation,
     *,
+    taxonomy: FilePath | None = None,
     measure: str | None = None,
     layout: Layout | None = None,
     random_state: Seed = 0,
@@ -142,6 +143,7 @@ def prepare(
     steps : str or list of str
         The steps, such as ``"rarefy:1000"``. Objects with too few counts are left out, with a
         warning, and the result's ``ids`` tell which remain.
+    {taxonomy}
     measure : str, optional
         The measure that will be used. Under a measure of series, a row is a series.
     {layout}
@@ -158,7 +160,7 @@ def prepare(
     """
     recipe = steps_of(measure, None, None, None, random_state, steps)
     budget = budget_of(n_jobs, max_memory, None)
-    objects = objects_of(X, "X", recipe.reading(layout, budget))
+    objects = with_taxonomy(objects_of(X, "X", recipe.reading(layout, budget)), taxonomy)
     found = warned(_native.prepare(objects, recipe, budget))
     summary = f"X after {', then '.join(recipe.preparation)}"
     return dataset_of(found | {"summary": summary, "_index_name": objects.rows.name})

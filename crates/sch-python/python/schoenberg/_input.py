@@ -23,7 +23,7 @@ from ._types import Data, Floats, Kind
 
 def objects_of(data: Data, name: str, reading: Reading) -> Objects:
     """The objects of the argument that messages call `name`."""
-    if reading.views is not None or isinstance(data, dict):
+    if reading.views is not None or (isinstance(data, dict) and not issparse(data)):
         return _of_views(data, name, reading)
     if reading.function is not None:
         return _for_function(data, name, reading)

@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_scalar
 
 from . import _joins, _native
+from ._charts import Axes, drawn
 from ._estimator import DistanceEstimator, read_model
 from ._objects import Objects
+from ._optional import frame_of
 from ._results import result_of
 from ._settings import Budget, require_spec
 from ._transformation import Transformation
@@ -102,6 +104,16 @@ class SupervisedEstimator(DistanceEstimator):
         return super().typicality(X)
 
     typicality.__doc__ = DistanceEstimator.typicality.__doc__
+
+    def to_frame(self) -> Any:
+        """Give the confusion matrix, or the predicted numbers, of the held-out objects."""
+        self._finish()
+        return frame_of(_native.table_of_model(self._fitted_model()))
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw how the held-out objects were predicted."""
+        self._finish()
+        return drawn([_native.chart_of_model(self._fitted_model())], ax)
 
     def _finish(self) -> None:
         """Do any work that `fit` has put off."""

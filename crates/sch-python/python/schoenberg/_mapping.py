@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._charts import Axes, axes_or_new
 from ._dataset import Dataset
 from ._docs import documented
 from ._frames import Axis
 from ._input import objects_of
+from ._optional import frame_of
 from ._settings import budget_of, steps_of
 from ._types import Floats, Layout, Preparation, Seed
 from ._warnings import warned
@@ -53,6 +55,24 @@ class Mapping:
     def pairs(self) -> NDArray[np.int64]:
         found = np.argwhere(self.weights > 0) if self._listed is None else self._listed[:, :2]
         return found.astype(np.int64)
+
+    def to_frame(self) -> Any:
+        """Give the pairs with their weights as a data frame of pandas."""
+        x, y = self.pairs.T
+        weights = self.weights[x, y] if self._listed is None else self._listed[:, 2]
+        return frame_of([("x", x), ("y", y), ("weight", weights)])
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the weights, with the items of x down and those of y across."""
+        ax = axes_or_new(ax)
+        if self._listed is None:
+            ax.imshow(self.weights, cmap="Blues", vmin=0, aspect="auto")
+        else:
+            x, y, weights = self._listed.T
+            ax.scatter(y, x, c=weights, cmap="Blues", vmin=0, marker="s", s=12)
+            ax.set(xlim=(-0.5, self._shape[1] - 0.5), ylim=(self._shape[0] - 0.5, -0.5))
+        ax.set(xlabel="Item of y", ylabel="Item of x")
+        return ax
 
     def __repr__(self) -> str:
         return f"Mapping(cost={self.cost:g}, {self._shape[0]} x {self._shape[1]} items)"

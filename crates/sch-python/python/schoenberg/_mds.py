@@ -1,6 +1,5 @@
 """Weighted multidimensional scaling."""
 
-import os
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Integral, Real
@@ -12,8 +11,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_scalar
 
 from . import _joins, _native
+from ._charts import Axes, Palette, drawn, native_palette
 from ._docs import documented
 from ._estimator import DistanceEstimator, masses_of, read_model
+from ._map_figure import MapFigure
+from ._objects import with_taxonomy
+from ._optional import frame_of
 from ._results import Arrow, ConstrainedResult, result_of
 from ._settings import require_spec, whole
 from ._transformation import Transformation
@@ -41,13 +44,12 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         Formulas of the columns of ``fit``'s metadata: the terms that the axes are to explain, and
         those whose effects are taken out first. A map with a condition places no new objects.
     permutations : int, default=999
-        The number of permutations that test the constraints.
+        The number of permutations that test the constraints and the arrows.
     stress : {"metric", "ordinal"}, optional
         The stress to minimise, in place of classical scaling. Such a map places no new objects.
     arrows : int, str or list of str, optional
         The columns of the metadata to regress on the first two axes, or a number of features.
-    taxonomy : path, optional
-        A table or a ``.qza`` of the features' lineages, which name their arrows.
+    {taxonomy}
     solver : str, default="auto"
         ``"dense"``, ``"iterative"``, or the approximate ``"landmark:M"``, which ``"auto"`` never
         picks.
@@ -101,6 +103,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
     stress: Literal["metric", "ordinal"] | None = None
     arrows: int | str | Iterable[str] | None = None
     taxonomy: FilePath | None = None
+    _figure: MapFigure | None = None
 
     def __init__(
         self,
@@ -174,18 +177,19 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             Masses of any sign, whose barycentre is the origin. By default the weights.
         {metadata}
         groups, strata : array-like or str, optional
-            For the test of the constraints: the subjects that were sampled several times, and the
-            blocks that no shuffle leaves. Each is a value for each object, or a column of the
-            metadata. ``groups="none"`` says that the objects are independent. A map without
-            constraints ignores ``groups``, which a pipeline may pass to all its steps.
+            For the tests of the constraints and the arrows: the subjects that were sampled several
+            times, and the blocks that no shuffle leaves. Each is a value for each object, or a
+            column of the metadata. ``groups="none"`` says that the objects are independent. A map
+            without tests ignores ``groups``, which a pipeline may pass to all its steps.
         """
         steps = self._steps()
         require_spec("solver", self.solver)
-        objects = self._fitted_objects(X, steps)
+        objects = with_taxonomy(self._fitted_objects(X, steps), self.taxonomy)
         if y is not None and steps.needs_targets:
             objects = _joins.with_targets(objects, y)
         objects = _joins.with_metadata(objects, metadata, self._budget())
-        units = None if self.constrain is None else groups
+        has_test = self.constrain is not None or isinstance(_variables(self.arrows), list)
+        units = groups if has_test else None
         objects, sampling = _joins.with_sampling(objects, units, strata, "groups")
         by_totals = isinstance(sample_weight, str) and sample_weight == "totals"
         options: _native._MapOptions = {
@@ -201,10 +205,10 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             "sampling": sampling,
             "stress": self.stress,
             "arrows": _variables(self.arrows),
-            "taxonomy": None if self.taxonomy is None else os.fspath(self.taxonomy),
         }
         model, embedding, summary = warned(_native.fit_map(objects, steps, options, self._budget()))
         self._keep_or_refusal(model, summary["guaranteed"], steps, objects)
+        self._figure = MapFigure.of(objects, summary)
         return self._with_results(embedding, summary)
 
     def fit_transform(
@@ -240,6 +244,68 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         fitted one.
         """
         return self._apply(self._new_objects(X))
+
+    def to_frame(self) -> Any:
+        """Give the coordinates of the fitted objects as a data frame of pandas."""
+        columns = [(f"axis{axis + 1}", values) for axis, values in enumerate(self.embedding_.T)]
+        return frame_of([("id", self._fitted_figure().ids), *columns], "id")
+
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        colour: ArrayLike | None = None,
+        shape: ArrayLike | None = None,
+        palette: Palette = None,
+        facet: ArrayLike | None = None,
+        path: ArrayLike | None = None,
+        units: ArrayLike | None = None,
+        ellipses: bool = False,
+        ids: bool = False,
+        axes: tuple[int, int] = (0, 1),
+        metadata: Any = None,
+    ) -> Axes:
+        """Draw the fitted objects, with any arrows and constraints.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            Where to draw. Facets need one for each. By default a new figure is made.
+        colour, shape, facet : str or array-like, optional
+            A column of the metadata, or a value for each object. Numbers give a ramp of colours,
+            unless the column is written as ``"factor(COL)"``.
+        palette : str, list or dict, optional
+            The name of a scheme, some colours, or the colour of each level.
+        path, units : str or array-like, optional
+            The samples of each unit, or else of each group, are joined in the order of `path`.
+        ellipses : bool, default=False
+            Whether to draw the ellipse that holds 95% of each group, if that is normal.
+        ids : bool, default=False
+            Whether up to 50 objects get their ids.
+        axes : tuple of 2 int, default=(0, 1)
+            The axes of the map. Only the first two have arrows.
+        metadata : data frame, dict of columns or path, optional
+            By default that of ``fit``.
+
+        Returns
+        -------
+        The axes or, for facets, an array of them.
+        """
+        style = {
+            "colour": colour,
+            "shape": shape,
+            "palette": native_palette(palette),
+            "facet": facet,
+            "path": path,
+            "units": units,
+            "ellipses": bool(ellipses),
+            "ids": bool(ids),
+        }
+        figure = self._fitted_figure()
+        return drawn(figure.charts(self.embedding_, axes, metadata, style, self._budget()), ax)
+
+    def _fitted_figure(self) -> MapFigure:
+        return self._figure or MapFigure.of_ids(self._fitted_model().ids())
 
     @classmethod
     def load(

@@ -1,8 +1,11 @@
+from collections.abc import Sequence
 from typing import Any, TypeAlias, TypedDict, final
 
+from ._charts import Chart
 from ._frames import Axis
 from ._joins import Argument
-from ._objects import Objects
+from ._objects import Column, Objects
+from ._optional import Table
 from ._settings import Budget, Steps
 from ._types import Cells, Centres, FilePath, Floats, Function, Kind, Layout
 
@@ -21,7 +24,6 @@ class _MapOptions(TypedDict):
     sampling: tuple[str | None, str | None]
     stress: str | None
     arrows: int | list[str] | None
-    taxonomy: str | None
 
 class _Settings(TypedDict):
     kind: Kind
@@ -122,6 +124,16 @@ class Postponed:
     ) -> tuple[Model | None, dict[str, Any] | None]: ...
 
 @final
+class Effects:
+    def table(self) -> Table: ...
+    def charts(self, palette: str | dict[str, str] | None, top: int) -> list[Chart]: ...
+
+@final
+class Indices:
+    def summary(self) -> dict[str, Any]: ...
+    def charts(self, palette: str | dict[str, str] | None, index: str) -> list[Chart]: ...
+
+@final
 class Repairs:
     def summary(self, budget: Budget) -> dict[str, Any]: ...
 
@@ -157,7 +169,7 @@ def read(
 ) -> tuple[dict[str, Any], list[str]]: ...
 def read_argument(
     name: str,
-    frame: list[tuple[str, Cells]],
+    frame: tuple[list[tuple[str, Cells]], list[tuple[str, list[str]]]],
     measure: str | None,
     input: str | None,
     is_matched: bool,
@@ -199,6 +211,35 @@ def check(
 def permanova(
     objects: Objects, steps: Steps, options: dict[str, Any], budget: Budget
 ) -> tuple[dict[str, Any], list[str]]: ...
+def partition(
+    objects: Objects,
+    steps: Steps,
+    sets: list[str],
+    permutations: int,
+    sampling: tuple[str | None, str | None],
+    budget: Budget,
+) -> tuple[dict[str, Any], list[str]]: ...
+def drivers(
+    objects: Objects,
+    steps: Steps,
+    terms: str | None,
+    sampling: tuple[str | None, str | None],
+    compositional: bool | None,
+    budget: Budget,
+) -> tuple[tuple[Effects, bool, list[str]], list[str]]: ...
+def diversity(
+    objects: Objects, steps: Steps, options: dict[str, Any], budget: Budget
+) -> tuple[Indices, list[str]]: ...
+def charts_of_map(
+    places: Floats,
+    titles: list[str],
+    arrows: Sequence[dict[str, Any]],
+    ids: list[str],
+    columns: Sequence[Column],
+    style: dict[str, Any],
+) -> tuple[list[Chart], list[str]]: ...
+def chart_of_model(model: Model) -> Chart: ...
+def table_of_model(model: Model) -> Table: ...
 def relate(
     first: tuple[Objects, Steps],
     second: tuple[Objects, Steps],

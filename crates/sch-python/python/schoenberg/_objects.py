@@ -1,11 +1,12 @@
 """Objects in the forms that the native module reads."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ._frames import Axis
-from ._types import Absent, Floats, Function, Kind, Layout, Levels
+from ._types import Absent, FilePath, Floats, Function, Kind, Layout, Levels
 
 
 class Column(NamedTuple):
@@ -40,10 +41,14 @@ class Objects:
     """The axes that series or sets were given with."""
     features: list[str] | None = None
     labels: list[str] | None = None
+    name_of_labels: str = "label"
     precision: float = 0.0
     levels: Sequence[list[str] | None] = ()
     """For each feature that is a category, the levels whose positions are its values."""
+    ordered: Sequence[str] = ()
+    """The names of the categories whose levels are in order."""
     taxonomy: list[str] | None = None
+    taxonomy_file: str | None = None
     columns: Sequence[Column] = ()
     columns_at_hand: Sequence[Levels] = ()
     """The other columns that were read with them, any of which may name their subjects."""
@@ -82,6 +87,10 @@ def with_absent(objects: Objects, absent: Absent) -> Objects:
         return objects
     views = [(with_absent(view, absent), positions) for view, positions in objects.views]
     return replace(objects, absent_is_zero=True, views=views)
+
+
+def with_taxonomy(objects: Objects, taxonomy: FilePath | None) -> Objects:
+    return objects if taxonomy is None else replace(objects, taxonomy_file=os.fspath(taxonomy))
 
 
 def object_name(name: str, rows: Axis, position: int) -> str:

@@ -1,13 +1,13 @@
 """Reading a file or a data frame as the ``sch`` command does."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _frames, _native, _sparse
 from ._dataset import Dataset, dataset_of
 from ._settings import budget_of
-from ._tables import cells_of
+from ._tables import cells_of, orders_in
 from ._types import Cells, FilePath
 from ._warnings import warned
 
@@ -31,6 +31,9 @@ def read(
     missing: str | None = None,
     features: str | Iterable[str] = (),
     drop: str | Iterable[str] = (),
+    categories: str | Iterable[str] = (),
+    ordered: Mapping[str, Iterable[Any]] | None = None,
+    taxonomy: FilePath | None = None,
     where: str | Iterable[str] = (),
     metadata: FilePath | None = None,
     metadata_sheet: str | int | None = None,
@@ -70,6 +73,12 @@ def read(
         Whether a missing value is 0, leaves its object out, or is interpolated in a series.
     features, drop : str or list of str, optional
         The only columns to use, and the columns to leave out.
+    categories : str or list of str, optional
+        Under ``gower``, the columns whose numbers stand for categories.
+    ordered : dict, optional
+        Under ``gower``, the levels of each ordered category, from the lowest.
+    taxonomy : path, optional
+        A table or a ``.qza`` of the features' lineages, which ``"collapse:RANK"`` needs.
     where : str or list of str, optional
         Tests that an object must pass, such as ``"soil=clay,sand"``, ``"id!=a"`` or ``"depth<10"``.
     metadata : path, optional
@@ -108,6 +117,9 @@ def read(
         "missing": missing,
         "features": _texts(features),
         "drop": _texts(drop),
+        "categories": _texts(categories),
+        "ordered": _orders(source if is_frame and _takes_text(measure) else None, ordered or {}),
+        "taxonomy": None if taxonomy is None else os.fspath(taxonomy),
         "tests": _texts(where),
         "metadata": None if metadata is None else os.fspath(metadata),
         "metadata_sheet": None if metadata_sheet is None else str(metadata_sheet),
@@ -123,9 +135,19 @@ def _texts(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
+def _takes_text(measure: str | None) -> bool:
+    return measure is not None and _native.compared_by(measure)[1]
+
+
+def _orders(frame: Any, given: Mapping[str, Iterable[Any]]) -> list[tuple[str, list[str]]]:
+    """Those of a frame's own types, unless they are given."""
+    own = [] if frame is None else orders_in(_frames.named_columns(frame))
+    return list((dict(own) | {name: _texts(levels) for name, levels in given.items()}).items())
+
+
 def _cells_of(frame: Any, measure: str | None, missing: str | None) -> list[tuple[str, Cells]]:
     """The levels of an index of pandas come first, unless it is the default."""
-    takes_text = measure is not None and _native.compared_by(measure)[1]
+    takes_text = _takes_text(measure)
     allows_gaps = takes_text or missing not in (None, "zero")
     columns = _frames.named_columns(_sparse.dense(frame, "frame", allows_gaps=allows_gaps))
     if not _frames.rows_of(frame).is_default:

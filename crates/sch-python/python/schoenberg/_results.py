@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from . import _native
+from ._charts import BLUE, GREY, VERMILION, Axes, Chart, axes_or_new, drawn
+from ._optional import Table, frame_of
 from ._settings import Budget
 from ._types import Floats
 
@@ -86,6 +88,20 @@ class CheckResult:
     positive_definite: bool | None = None
     infinitely_divisible: bool | None = None
     kernel_witness: Floats | None = field(repr=False)
+    _table: Table = field(repr=False)
+
+    def to_frame(self) -> Any:
+        """Give the signed spectrum as a data frame of pandas."""
+        return frame_of(self._table, "rank")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the signed spectrum."""
+        ax = axes_or_new(ax)
+        values = self.eigenvalues
+        signs = [values > self.tolerance, values < -self.tolerance]
+        ax.bar(1 + np.arange(len(values)), values, color=np.select(signs, [BLUE, VERMILION], GREY))
+        ax.set(xlabel="Rank", ylabel="Eigenvalue of the scalar products")
+        return ax
 
     def __bool__(self) -> bool:
         raise TypeError("a check has several verdicts; test its euclidean or its metric")
@@ -223,6 +239,54 @@ class PermanovaResult:
     residual_among_units: TermResult | None = field(repr=False)
     pairs: list[PairResult] = field(repr=False)
     design: list[str] = field(repr=False)
+    _table: Table = field(repr=False)
+    _table_of_pairs: Table = field(repr=False)
+
+    def to_frame(self, *, pairs: bool = False) -> Any:
+        """Give the analysis of variance, or else the pairs, as a data frame of pandas."""
+        return frame_of(self._table_of_pairs) if pairs else frame_of(self._table, "term")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartitionResult:
+    """How much of the variation each set of terms explains. Each share is an adjusted R².
+
+    Attributes
+    ----------
+    sets : list of str
+        The formula of each set.
+    unique : list of float
+        What each explains beyond all the others. It is negative if that is less than chance does.
+    shared, residual : float
+        What more than one explains, and what none does.
+    fractions : dict
+        Each region of the Venn diagram, by the tuple of the sets that explain it.
+    tests : list of TermResult or None
+        The test of each set's own part, unless it adds no degree of freedom.
+    guaranteed : bool
+        Whether the distances are Euclidean by construction.
+    design : list of str
+        Whether each column was taken for a covariate or a factor.
+    """
+
+    sets: list[str]
+    unique: list[float]
+    shared: float
+    residual: float
+    fractions: dict[tuple[str, ...], float] = field(repr=False)
+    tests: list[TermResult | None] = field(repr=False)
+    guaranteed: bool
+    design: list[str] = field(repr=False)
+    _table: Table = field(repr=False)
+    _chart: Chart = field(repr=False)
+
+    def to_frame(self) -> Any:
+        """Give the fractions and their tests as a data frame of pandas."""
+        return frame_of(self._table, "fraction")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the fractions as bars."""
+        return drawn([self._chart], ax)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -253,6 +317,19 @@ class RelateResult:
     exact_shuffles: int | None = field(repr=False)
     among_units: bool = field(repr=False)
     guaranteed: bool
+    _table: Table = field(repr=False, compare=False)
+    _pairs: Floats = field(repr=False, compare=False)
+
+    def to_frame(self) -> Any:
+        """Give the coefficients and their tests as a data frame of pandas."""
+        return frame_of(self._table, "coefficient")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw one distance against the other, for up to 5,000 pairs."""
+        ax = axes_or_new(ax)
+        ax.scatter(*self._pairs.T, s=6, color=BLUE, alpha=0.4, linewidths=0)
+        ax.set(xlabel="Distance in X", ylabel="Distance in Y")
+        return ax
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -290,6 +367,9 @@ class Arrow:
         The unit vector along which it grows.
     r2 : float
         The share of its variance that the two axes explain.
+    p : float or None
+        For a column, the chance of so good a fit if it had nothing to do with the map. A feature
+        or a constraint has none, as the map was made to fit it.
     position : list of 2 float, or None
         Under ``chi-square``, where a feature lies: at its weighted average.
     """
@@ -298,4 +378,5 @@ class Arrow:
     feature: str | None = None
     direction: list[float]
     r2: float
+    p: float | None = None
     position: list[float] | None = None

@@ -92,8 +92,9 @@ def with_text(frame: Any, name: str, reading: Reading) -> Objects:
     if _frames.has_ids(frame) and index.ids and not is_matched:
         cells.insert(0, (_header_of_taxa(frame), index.ids))
     matrix_kind = reading.kind if reading.kind in MATRIX_KINDS else None
+    orders = orders_in(columns) if reading.takes_text else []
     found = _native.read_argument(
-        name, cells, reading.measure, matrix_kind, is_matched, reading.budget
+        name, (cells, orders), reading.measure, matrix_kind, is_matched, reading.budget
     )
     objects = objects_in(dataset_of(warned(found)), name, reading.kind)
     if objects.count != len(frame):
@@ -135,6 +136,9 @@ def cells_of(column: Any, takes_text: bool) -> Cells:
     """Numbers stay in an array, which is much faster than making a text of each."""
     if _is_categorical(column) and takes_text and column.dtype.categories.dtype.kind in "iuf":
         return [text and f"level {text}" for text in _labels.texts_of(column)]
+    if takes_text and np.asarray(column).dtype.kind == "M":
+        moments = np.datetime_as_string(np.asarray(column), unit="s").tolist()
+        return ["" if text == "NaT" else text for text in moments]
     # A nullable column of integers turns into floats if it has a gap.
     kind = _frames.dtype_kind(column)
     if kind == "i" and np.asarray(column).dtype.kind == "i":
@@ -142,6 +146,17 @@ def cells_of(column: Any, takes_text: bool) -> Cells:
     if kind == "f" and np.asarray(column).dtype.kind == "f":
         return np.ascontiguousarray(column, np.float64)
     return _labels.texts_of(column)
+
+
+def orders_in(columns: list[tuple[str, Any]]) -> list[tuple[str, list[str]]]:
+    """The levels of each ordered category of pandas, as its cells name them."""
+    orders = []
+    for name, column in columns:
+        if _is_categorical(column) and getattr(column.dtype, "ordered", False):
+            levels = column.dtype.categories
+            prefix = "level " if levels.dtype.kind in "iuf" else ""
+            orders.append((name, [prefix + text for text in _labels.texts_of(levels)]))
+    return orders
 
 
 def _is_categorical(column: Any) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._charts import Axes, axes_or_new
 from ._types import Floats
 
 _FLOAT64 = np.dtype(np.float64)
@@ -89,6 +90,14 @@ class Transformation:
             raise ValueError(f"order is {order}, but must not be negative")
         values = self._native.derivative(_floats(squared), order)
         return values if values.ndim else float(values)
+
+    def plot(self, ax: Axes | None = None, *, up_to: float = 4.0) -> Axes:
+        """Draw it for the squared distances from 0."""
+        ax = axes_or_new(ax)
+        squared = up_to * np.linspace(0, 1, 200) ** 2
+        ax.plot(squared, self(squared), label=self._native.summary())
+        ax.set(xlabel="Squared distance D", ylabel="φ(D)")
+        return ax
 
     @property
     def spec(self) -> str:

@@ -9,7 +9,7 @@ use sch_pipeline::analyses::ordination::{Ordination, StressKind};
 use sch_pipeline::analyses::permanova::TermRow;
 
 use super::Arguments;
-use crate::commands::sampling::test_in_words;
+use crate::commands::sampling::{number, test_in_words};
 use crate::report::{Report, percent};
 
 const LISTED_AXES: usize = 10;
@@ -112,6 +112,7 @@ fn axes(report: &mut Report, map: &Map, negative: Option<NegativeAxes>) {
 
 fn arrows(report: &mut Report, arrows: &[NamedArrow], [across, up]: [String; 2]) {
     let Some(first) = arrows.first() else { return };
+    let has_tests = arrows.iter().any(|arrow| arrow.p.is_some());
     let row = |arrow: &NamedArrow| {
         let name = match arrow.feature.as_ref().filter(|feature| **feature != arrow.name) {
             Some(feature) => format!(
@@ -122,9 +123,14 @@ fn arrows(report: &mut Report, arrows: &[NamedArrow], [across, up]: [String; 2])
             None => arrow.name.clone(),
         };
         let place = arrow.position.as_ref().unwrap_or(&arrow.direction);
-        vec![name, format!("{:.3}", place[0]), format!("{:.3}", place[1]), percent(arrow.r2)]
+        let mut cells =
+            vec![name, format!("{:.3}", place[0]), format!("{:.3}", place[1]), percent(arrow.r2)];
+        cells.extend(has_tests.then(|| number(arrow.p)));
+        cells
     };
-    let header = [if first.position.is_some() { "Feature" } else { "Arrow" }, &across, &up, "R²"];
+    let mut header =
+        vec![if first.position.is_some() { "Feature" } else { "Arrow" }, &across, &up, "R²"];
+    header.extend(has_tests.then_some("p"));
     report.table(&header, 1, arrows.iter().take(LISTED_ARROWS).map(row));
     if arrows.len() > LISTED_ARROWS {
         report.paragraph(&format!("--json lists all {}.", arrows.len()));

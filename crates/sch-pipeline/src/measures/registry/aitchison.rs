@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor, NearMiss, NewFeature, Totals};
+use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -16,9 +16,5 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     },
     new_feature: NewFeature::Counted,
     totals: Totals::ThroughZeros,
-    near_misses: &[NearMiss {
-        name: "robust.aitchison",
-        difference: "it leaves out the zeros, while aitchison:1 adds a pseudocount",
-    }],
     ..Descriptor::USUAL
 };

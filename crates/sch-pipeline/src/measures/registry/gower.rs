@@ -11,7 +11,7 @@ use crate::measures::fitting::Fitting;
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "gower",
     compares: Compares::Rows,
-    summary: "the mean of |x − y| / range or, for a column of text, of 0 or 1; a missing value leaves its column out for that pair",
+    summary: "the mean of |x − y| / range for numbers, dates and ordered categories, and of 0 or 1 for other categories; a missing value leaves its column out for that pair",
     euclidean: "its root, if nothing is missing",
     parameters: &[],
     fit,
@@ -26,9 +26,9 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let points = objects.densified(fitting.cx)?.into_points()?;
-    let levels = &fitting.about.levels;
-    let is_category =
-        Vec::from_iter((0..points.columns()).map(|k| levels.get(k).is_some_and(Option::is_some)));
+    let about = fitting.about;
+    let is_unordered = |k: usize| about.levels_of(k).is_some() && !about.is_ordered(k);
+    let is_category = Vec::from_iter((0..points.columns()).map(is_unordered));
     let space = match fitting.state.feature_ranges.take() {
         Some(ranges) => GowerSpace::with_ranges(&points, ranges, fitting.cx)?,
         None => GowerSpace::new(&points, &is_category, fitting.cx)?,

@@ -13,10 +13,12 @@ mod cosine;
 mod dtw;
 mod euclidean;
 mod gak;
+mod generalised_unifrac;
 mod generalised_variance;
 mod gower;
 mod hamming;
 mod hellinger;
+mod horn;
 mod jaccard;
 mod jensen_shannon;
 mod learned;
@@ -26,6 +28,7 @@ mod manhattan;
 mod minkowski;
 mod msm;
 mod northwest;
+mod robust_aitchison;
 mod sinkhorn;
 mod sliced;
 mod soft_dtw;
@@ -35,9 +38,10 @@ mod stein;
 mod transport;
 mod tree_edit;
 mod twe;
-mod unifrac;
+pub(super) mod unifrac;
 mod weighted_unifrac;
 mod windows;
+mod yue_clayton;
 
 use sch_base::spec::Spec;
 use sch_base::{Result, invalid_parameter};
@@ -64,12 +68,16 @@ pub const MEASURES: &[&Descriptor] = &[
     &bray_curtis::MEASURE,
     &jaccard::MEASURE,
     &sorensen::MEASURE,
+    &horn::MEASURE,
+    &yue_clayton::MEASURE,
     &unifrac::MEASURE,
     &weighted_unifrac::MEASURE,
+    &generalised_unifrac::MEASURE,
     &hellinger::MEASURE,
     &chi_square::MEASURE,
     &jensen_shannon::MEASURE,
     &aitchison::MEASURE,
+    &robust_aitchison::MEASURE,
     &stein::MEASURE,
     &gak::MEASURE,
     &dtw::MEASURE,

@@ -7,7 +7,7 @@ use sch_base::text::counted;
 use sch_base::{Error, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::{Phylogeny, UniFrac, UniFracSpace};
 
-use crate::dataset::Objects;
+use crate::dataset::{Description, Objects};
 use crate::input::read_phylogeny;
 use crate::measures::bound::Bound;
 use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
@@ -39,16 +39,19 @@ pub(super) fn fit_unifrac(
     fitting: &mut Fitting<'_>,
     objects: Objects,
 ) -> Result<Bound> {
+    Ok(Bound::Rows(Box::new(space_of(kind, fitting, objects)?)))
+}
+
+pub(super) fn space_of(
+    kind: UniFrac,
+    fitting: &mut Fitting<'_>,
+    objects: Objects,
+) -> Result<UniFracSpace> {
     let cx = fitting.cx;
     let table = objects.into_sparse(cx)?;
-    let tree = adjusted_tree(fitting)?;
-    let Some(features) = &fitting.about.features else {
-        let error = invalid_data!("its features have no names to find in the tree");
-        return Err(error.or("give a table whose columns are named"));
-    };
-    let taxa = Vec::from_iter(features.iter().map(String::as_str));
-
-    let space = if fitting.arguments.word(UNMATCHED.key) == Some("drop") {
+    let tree = tree_of_spec(fitting)?;
+    let taxa = taxa_of(fitting.about)?;
+    let space = if drops_unmatched(&fitting.arguments) {
         let dropped = counted(tree.count_unmatched(&taxa)?, "feature", "features");
         fitting.remark = Some(format!("{dropped} left out"));
         UniFracSpace::of_matched_taxa(kind, &tree, &taxa, &table, cx)
@@ -56,45 +59,64 @@ pub(super) fn fit_unifrac(
         UniFracSpace::new(kind, &tree, &taxa, &table, cx)
     };
     match space {
-        Ok(space) => Ok(Bound::Rows(Box::new(space))),
+        Ok(space) => Ok(space),
         // A model's measure cannot be changed.
         Err(error) if fitting.is_stored => Err(error),
         Err(error) => {
-            let suggestions =
-                suggestions(kind, &tree, &taxa, &fitting.arguments).unwrap_or_default();
-            Err(suggestions.into_iter().fold(error, Error::or))
+            let to = |spec: String| settings::MEASURE.to(spec);
+            let mended = suggestions(kind.needs_root(), &tree, &taxa, &fitting.arguments, to);
+            Err(mended.unwrap_or_default().into_iter().fold(error, Error::or))
         }
     }
 }
 
-/// The tree of the spec, with the lengths and the root that the spec asks for.
-fn adjusted_tree(fitting: &mut Fitting<'_>) -> Result<Arc<Phylogeny>> {
+pub(in crate::measures) fn taxa_of(about: &Description) -> Result<Vec<&str>> {
+    let Some(features) = &about.features else {
+        let error = invalid_data!("its features have no names to find in the tree");
+        return Err(error.or("give a table whose columns are named"));
+    };
+    Ok(features.iter().map(String::as_str).collect())
+}
+
+pub(in crate::measures) fn drops_unmatched(arguments: &Arguments) -> bool {
+    arguments.word(UNMATCHED.key) == Some("drop")
+}
+
+fn tree_of_spec(fitting: &mut Fitting<'_>) -> Result<Arc<Phylogeny>> {
     let read = |file: &str, fitting: &Fitting<'_>| read_phylogeny(file, fitting.cx).map(Arc::new);
     let Some(tree) = fitting.file(TREE.key, |state| &mut state.tree, read)? else {
         let name = fitting.arguments.measure_name();
         return Err(invalid_parameter!("{name} needs its tree, as in {name}:tree.nwk"));
     };
-    let mut tree = Arc::clone(tree);
-    if fitting.arguments.word(LENGTHS.key) == Some("clip") {
+    Ok(adjusted(Arc::clone(tree), &fitting.arguments))
+}
+
+/// The tree with the lengths and the root that a spec asks for.
+pub(in crate::measures) fn adjusted(
+    mut tree: Arc<Phylogeny>,
+    arguments: &Arguments,
+) -> Arc<Phylogeny> {
+    if arguments.word(LENGTHS.key) == Some("clip") {
         tree = Arc::new(tree.with_lengths_clipped());
     }
-    Ok(match fitting.arguments.word(ROOT.key) {
+    match arguments.word(ROOT.key) {
         Some("midpoint") => Arc::new(tree.rooted_at_midpoint()),
         Some(_) => Arc::new(tree.rooted_as_written()),
         None => tree,
-    })
+    }
 }
 
-/// The spec that gets past every fault of the tree at once, if it has any.
-fn suggestions(
-    kind: UniFrac,
+/// The spec that gets past every fault of the tree at once, if it has any. `to` makes a setting of it.
+pub(in crate::measures) fn suggestions(
+    needs_root: bool,
     tree: &Phylogeny,
     taxa: &[&str],
     given: &Arguments,
+    to: impl Fn(String) -> Suggestion,
 ) -> Result<Vec<Suggestion>> {
     let mut arguments = given.clone();
     let mut effects = Vec::new();
-    if given.word(UNMATCHED.key) != Some("drop") && tree.count_unmatched(taxa)? > 0 {
+    if !drops_unmatched(given) && tree.count_unmatched(taxa)? > 0 {
         arguments.set_word(UNMATCHED.key, "drop");
         effects.push("leave out the features that the tree lacks");
     }
@@ -102,7 +124,7 @@ fn suggestions(
         arguments.set_word(LENGTHS.key, "clip");
         effects.push("take missing and negative lengths as 0");
     }
-    let lacks_root = kind.needs_root() && !tree.is_rooted();
+    let lacks_root = needs_root && !tree.is_rooted();
     if lacks_root {
         arguments.set_word(ROOT.key, "midpoint");
         effects.push("root the tree at its midpoint");
@@ -111,10 +133,10 @@ fn suggestions(
         return Ok(Vec::new());
     }
     let purpose = format!("to {}", effects.join(" and "));
-    let mut suggestions = vec![settings::MEASURE.to(arguments.spec()).then(&purpose)];
+    let mut suggestions = vec![to(arguments.spec()).then(&purpose)];
     if lacks_root {
         arguments.set_word(ROOT.key, "written");
-        let as_written = settings::MEASURE.to(arguments.spec()).after("");
+        let as_written = to(arguments.spec()).after("");
         suggestions.push(as_written.then("if its outermost node is the root"));
     }
     Ok(suggestions)

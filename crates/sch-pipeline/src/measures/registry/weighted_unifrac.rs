@@ -19,16 +19,10 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     fit,
     aliases: &["weighted_unifrac"],
     new_feature: NewFeature::Harmless,
-    near_misses: &[
-        NearMiss {
-            name: "weighted_normalized_unifrac",
-            difference: "it is written weighted-unifrac:tree=TREE,normalised=yes",
-        },
-        NearMiss {
-            name: "generalized_unifrac",
-            difference: "only its case α = 1 is here, as weighted-unifrac:tree=TREE,normalised=yes",
-        },
-    ],
+    near_misses: &[NearMiss {
+        name: "weighted_normalized_unifrac",
+        difference: "it is written weighted-unifrac:tree=TREE,normalised=yes",
+    }],
     ..Descriptor::USUAL
 };
 
