@@ -86,6 +86,7 @@ def vegan(bench: Bench) -> Comparisons:
         vegan_distances,
         vegan_maps,
         vegan_constrained_maps,
+        vegan_drivers,
         vegan_stress,
         vegan_tests,
         r_clusters,
@@ -95,6 +96,7 @@ def vegan(bench: Bench) -> Comparisons:
 
 
 def vegan_distances(bench: Bench) -> Comparisons:
+    orders = "--ordered Moisture=1,2,4,5 --ordered Use=Hayfield,Haypastu,Pasture"
     for name, answer, line in (
         ("vegdist", "bray", "x.csv --measure bray-curtis"),
         ("binary jaccard", "jaccard", "x.csv --measure jaccard"),
@@ -103,17 +105,18 @@ def vegan_distances(bench: Bench) -> Comparisons:
         ("decostand", "total", "x.csv --prepare total"),
         ("wisconsin", "wisconsin", "x.csv --prepare sqrt --prepare wisconsin --measure bray"),
         ("aitchison", "aitchison", "x.csv --measure aitchison:1"),
+        ("horn", "horn", "x.csv --measure horn"),
+        ("designdist", "yue_clayton", "x.csv --measure yue-clayton"),
+        ("rclr", "rclr", "x.csv --measure robust-aitchison"),
         ("write.csv2", "bray", "d2.csv"),
         ("write.table", "bray", "d.tab"),
         ("daisy", "daisy", "env.csv --measure gower"),
-        ("daisy, ordered factors as integers", "daisy_ordered", "ranked.csv --measure gower"),
+        ("daisy, ordered factors", "daisy_ordered", f"ordered.csv --measure gower {orders}"),
         ("daisy, symmetric logicals", "daisy_symmetric", "logical.csv --measure gower"),
     ):
         yield Comparison(name, bench.matrix(line), bench.of_r(answer))
-    for kind in ("ordered", "logical"):
-        found = bench.matrix(f"{kind}.csv --measure gower")
-        peer = bench.of_r(f"daisy_{kind}")
-        yield Comparison(f"daisy, {kind} columns as written", found, peer, may_differ=True)
+    found = bench.matrix("logical.csv --measure gower")
+    yield Comparison("daisy, logical columns", found, bench.of_r("daisy_logical"), may_differ=True)
     draws = "--prepare rarefy:depth=15,repeats=400 --transform power:0.5 --values squared"
     mean = bench.matrix(f"x.csv --measure bray-curtis {draws}")
     yield Comparison("avgdist, from other draws", mean, bench.of_r("avgdist"), 0.03)
@@ -132,6 +135,20 @@ def vegan_maps(bench: Bench) -> Comparisons:
     yield Comparison("cmdscale", plain["eigenvalues"], bench.of_r("cmdscale_values") / SITES)
     yield Comparison("wcmdscale", weighted["eigenvalues"], bench.of_r("wcmdscale_values"))
     yield Comparison("envfit", [arrow["r2"] for arrow in plain["arrows"]], bench.of_r("envfit"))
+
+
+def vegan_drivers(bench: Bench) -> Comparisons:
+    indices = bench.sch("diversity x.csv")["indices"]
+    yield Comparison("diversity", list(indices.values()), bench.of_r("indices"))
+    sets = "--partition A1 --partition Management --partition Use"
+    parts = bench.sch(f"permanova x.csv --metadata env.csv --measure hellinger {sets}")["partition"]
+    fractions = [part["adjusted_r2"] for part in parts["fractions"]]
+    yield Comparison("varpart", fractions, bench.of_r("varpart"))
+    terms = bench.sch("permanova d.csv --metadata env.csv --terms Management/Use")["terms"]
+    yield Comparison("nested terms", [term["f"] for term in terms], bench.of_r("nested"))
+    arrows = bench.sch("mds d.csv --metadata env.csv --arrows A1,Manure --permutations 9999")
+    found = [arrow["p"] for arrow in arrows["arrows"]]
+    yield Comparison("envfit's p", found, bench.of_r("envfit_p"), 0.05)
 
 
 def vegan_constrained_maps(bench: Bench) -> Comparisons:

@@ -182,19 +182,15 @@ impl Taxa {
         };
         let mut names = Vec::from_iter(taxa.iter().map(short_name));
         let lineages = Vec::from_iter(taxa.iter().map(Lineage::to_string));
-        let mut uses = HashMap::<String, usize>::new();
-        for name in &names {
-            *uses.entry(name.clone()).or_default() += 1;
-        }
-        for (name, lineage) in names.iter_mut().zip(&lineages) {
-            if uses[name] > 1 {
-                *name = format!("{name} ({lineage})");
-            }
-        }
+        let parent = |taxon: &Lineage<'_>| {
+            taxon.names.iter().rev().nth(1).map_or("", |(_, name)| name).to_owned()
+        };
+        tell_apart(&mut names, |position| parent(&taxa[position]));
+        tell_apart(&mut names, |position| lineages[position].clone());
         Ok(Self { of_feature, names, lineages })
     }
 
-    /// The name of each. Namesakes have their lineages added.
+    /// The name of each. Namesakes have the next higher name added.
     pub fn names(&self) -> &[String] {
         &self.names
     }
@@ -224,5 +220,16 @@ impl Taxa {
             sums.push_row(of_taxa.map(|cells| (cells[0].0, cells.iter().map(|(_, x)| x).sum())))?;
         }
         Ok(sums)
+    }
+}
+
+/// Adds a remark to each name that occurs more than once.
+fn tell_apart(names: &mut [String], remark: impl Fn(usize) -> String) {
+    let mut uses = HashMap::<String, usize>::new();
+    for name in &*names {
+        *uses.entry(name.clone()).or_default() += 1;
+    }
+    for (position, name) in names.iter_mut().enumerate().filter(|(_, name)| uses[*name] > 1) {
+        *name = format!("{name} ({})", remark(position));
     }
 }

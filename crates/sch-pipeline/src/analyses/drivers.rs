@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::arrows::{note_on_hashes, short_name};
 use crate::confounders::Hypothesis;
-use crate::dataset::{Dataset, Description, Objects, SamplingColumns, row_numbers};
+use crate::dataset::{Dataset, Description, Objects, SamplingColumns, listed, row_numbers};
 use crate::measures::are_compositions;
 use crate::settings;
 use crate::space::{Recipe, Space};
@@ -215,7 +215,8 @@ impl DriversRequest {
                 .extend(note_on_hashes("features", features.iter().map(|feature| &feature.name)));
         }
         let named = |effects: Effects| (in_words(effects.contrast(), &about), effects);
-        let contrasts = found.into_iter().map(named).collect();
+        let contrasts = Vec::from_iter(found.into_iter().map(named));
+        notices.extend(note_on_shares(&contrasts));
         let kinds = described.kinds;
         Ok(DriversOutcome {
             description: about,
@@ -372,6 +373,17 @@ fn times_of((times, channels): (usize, usize), about: &Description) -> Vec<Featu
 fn in_words(contrast: &Contrast, about: &Description) -> String {
     contrast.in_words(|column, object| {
         about.described(column).map(|column| column.texts[object].clone()).unwrap_or_default()
+    })
+}
+
+fn note_on_shares(contrasts: &[(String, Effects)]) -> Option<Notice> {
+    let of_shares = contrasts.iter().filter(|(_, effects)| effects.is_of_shares());
+    let names = Vec::from_iter(of_shares.map(|(name, _)| name.clone()));
+    (!names.is_empty()).then(|| {
+        Notice::note(format!(
+            "in {}, most of the common features are on one side only, so the fold changes are those of their shares",
+            listed(&names)
+        ))
     })
 }
 

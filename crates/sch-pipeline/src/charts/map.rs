@@ -19,6 +19,8 @@ const MOST_FACETS: usize = 24;
 const COLOUR_OF_ARROWS: &str = "#8B1A1A";
 /// The longest arrow is this share of the farthest object's distance from the origin.
 const SHARE_OF_REACH: f64 = 0.75;
+/// If no variable fits this well, the arrows are shorter, so that a weak one does not look strong.
+const LEAST_R2_OF_LONGEST: f64 = 0.5;
 /// The view goes this many times as far as an arrow, which leaves room for its name.
 const ROOM_FOR_A_NAME: f64 = 1.15;
 
@@ -202,7 +204,7 @@ fn arrows(arrows: &[NamedArrow], in_view: &mut Vec<Point>) -> Vec<Layer> {
     }
     let reach = in_view.iter().map(|(x, y)| x.hypot(*y)).fold(0.0, f64::max);
     let from_origin = arrows.iter().filter(|arrow| arrow.position.is_none());
-    let best = from_origin.map(|arrow| arrow.r2).fold(f64::MIN_POSITIVE, f64::max);
+    let best = from_origin.map(|arrow| arrow.r2).fold(LEAST_R2_OF_LONGEST, f64::max);
     let mut layers = Vec::new();
     let mut names = Vec::new();
     for arrow in arrows {

@@ -4,9 +4,12 @@
 //! sample only in part. For Poisson counts of any means, the slope of `E ln(y + ½)` on the logarithm of the depth is
 //! `s = E y·ln((y + ½)/(y − ½))`, by Chen's (1975) identity. So a feature is centred by `s` times the sample's level,
 //! and loses `s` times the shared effect. A common feature has `s = 1`, as all have in LinDA.
+//!
+//! The shared effect is the mode over the common features that both sides of a contrast have. If most are on one side
+//! only, none can be taken to have stayed the same, and the total of the reads serves in their place.
 
 use sch_base::text::Exact;
-use sch_base::vectors::add_scaled;
+use sch_base::vectors::{add_scaled, dot};
 use sch_base::{Result, SparseMatrix, invalid_data};
 
 use super::estimator::Estimate;
@@ -16,6 +19,8 @@ const PSEUDOCOUNT: f64 = 0.5;
 const FEWEST_FEATURES: usize = 3;
 /// The shared effect is found among the features whose slope is at least half that of the one at this rank.
 const RANK_OF_COMMON: usize = 20;
+/// A feature is on both sides if neither has it in less than this multiple of the other's share of samples.
+const LEAST_RATIO_OF_SIDES: f64 = 1.0 / 3.0;
 /// The search for the mode starts at the best of so many quantiles.
 const STARTS: usize = 100;
 const MOST_STEPS: usize = 200;
@@ -25,11 +30,14 @@ const SHORTEST_STEP: f64 = 1e-9;
 pub(super) struct Composition {
     /// A row for each feature, with its log₂. That of a zero is 0.
     logarithms: SparseMatrix,
+    has_zeros: bool,
     /// The `s` of each feature.
     slopes: Vec<f64>,
     /// For each sample, the sum of its logarithms over that of the slopes.
     levels: Vec<f64>,
-    /// The features that give the shared effect.
+    /// For each sample, the log₂ of its reads.
+    depths: Vec<f64>,
+    /// The features that may give the shared effect.
     common: Vec<usize>,
 }
 
@@ -43,14 +51,17 @@ impl Composition {
 
         let mut slopes = Vec::from_iter(is_present.iter().map(|&is| f64::from(is && !has_zeros)));
         let mut logarithms = SparseMatrix::without_rows(features)?;
-        for i in 0..objects {
+        let mut depths = table.totals();
+        for (i, depth) in depths.iter_mut().enumerate() {
             if !has_zeros {
                 logarithms.push_row(table.cells(i).map(|(k, value)| (k, value.log2())))?;
+                *depth = depth.log2();
                 continue;
             }
             // The least share of a sample stands for one read.
             let least = table.row(i).1.iter().copied().fold(f64::INFINITY, f64::min);
             let read = if are_counts { 1.0 } else { least };
+            *depth = depth.log2() - read.log2();
             let counts = table.cells(i).map(|(k, value)| (k, (value / read).min(f64::MAX.sqrt())));
             for (k, count) in counts.clone() {
                 slopes[k as usize] +=
@@ -66,7 +77,7 @@ impl Composition {
         ranked.sort_by(|a, b| b.total_cmp(a));
         let least_common = 0.5 * ranked[RANK_OF_COMMON.min(present.div_ceil(2)) - 1];
         let common = (0..features).filter(|&k| slopes[k] >= least_common).collect();
-        Ok(Self { logarithms: logarithms.transposed()?, slopes, levels, common })
+        Ok(Self { logarithms: logarithms.transposed()?, has_zeros, slopes, levels, depths, common })
     }
 
     /// Writes a feature's centred logarithm in each sample.
@@ -78,21 +89,52 @@ impl Composition {
         add_scaled(values, -self.slopes[feature], &self.levels);
     }
 
-    /// Takes the mode of one contrast's effects from each of them.
-    pub fn remove_shared_effect(&self, estimates: &mut [Estimate]) {
+    /// Takes the shared effect from each estimate of the contrast with these `weights`. Returns whether that had to
+    /// be the effect on the total.
+    pub fn remove_shared_effect(&self, weights: &[f64], estimates: &mut [Estimate]) -> bool {
+        let references = self.on_both_sides(weights);
+        let shared = match &references {
+            Some(features) => self.mode_of_effects(features, estimates),
+            None => dot(weights, &self.depths) - dot(weights, &self.levels),
+        };
+        for (estimate, slope) in estimates.iter_mut().zip(&self.slopes) {
+            estimate.size -= slope * shared;
+        }
+        references.is_none()
+    }
+
+    /// The common features that the samples of positive and of negative weight both have, if those are the most.
+    fn on_both_sides(&self, weights: &[f64]) -> Option<Vec<usize>> {
+        let mut on_both = Vec::new();
+        let mut on_one = 0;
+        for &k in &self.common {
+            // The weights of each side have the same sum.
+            let mut sides = [0.0; 2];
+            for &i in self.logarithms.row(k).0 {
+                let weight = weights[i as usize];
+                sides[usize::from(weight > 0.0)] += weight.abs();
+            }
+            let [less, more] = [sides[0].min(sides[1]), sides[0].max(sides[1])];
+            if less > LEAST_RATIO_OF_SIDES * more || !self.has_zeros {
+                on_both.push(k);
+            } else {
+                on_one += 1;
+            }
+        }
+        (on_both.len() > on_one).then_some(on_both)
+    }
+
+    fn mode_of_effects(&self, features: &[usize], estimates: &[Estimate]) -> f64 {
         let sorted = |of: fn(&Estimate) -> f64| {
             let mut values =
-                Vec::from_iter(self.common.iter().map(|&k| of(&estimates[k]) / self.slopes[k]));
+                Vec::from_iter(features.iter().map(|&k| of(&estimates[k]) / self.slopes[k]));
             values.sort_by(f64::total_cmp);
             values
         };
         let sizes = sorted(|estimate| estimate.size);
         // A kernel that is narrower than the noise of the effects would find a mode in that noise.
         let noise = quantile(&sorted(|estimate| estimate.errors[0]), 0.5);
-        let shared = mode(&sizes, silvermans_bandwidth(&sizes).max(noise));
-        for (estimate, slope) in estimates.iter_mut().zip(&self.slopes) {
-            estimate.size -= slope * shared;
-        }
+        mode(&sizes, silvermans_bandwidth(&sizes).max(noise))
     }
 }
 

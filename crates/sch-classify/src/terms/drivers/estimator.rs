@@ -41,7 +41,7 @@ pub(super) struct Estimator<'a> {
 /// The test of one contrast.
 pub(super) struct Test {
     pub contrast: Contrast,
-    weights: Vec<f64>,
+    pub weights: Vec<f64>,
     size_of_weights: f64,
     sandwich: Sandwich,
     /// The distributions of the classical and of the robust `t`, each with the end of its interval.

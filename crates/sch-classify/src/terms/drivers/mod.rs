@@ -53,6 +53,7 @@ pub struct Effects {
     contrast: Contrast,
     of_features: Vec<Effect>,
     is_among_units: bool,
+    is_of_shares: bool,
 }
 
 impl Effects {
@@ -69,6 +70,12 @@ impl Effects {
     /// Whether whole units are compared.
     pub fn is_among_units(&self) -> bool {
         self.is_among_units
+    }
+
+    /// Whether the two sides of a composition have too few features in common to find the effect that those share. The
+    /// fold changes are then those of the shares.
+    pub fn is_of_shares(&self) -> bool {
+        self.is_of_shares
     }
 }
 
@@ -166,7 +173,8 @@ impl Drivers {
     }
 
     /// Tests read counts or shares, in which the rise of one feature lowers all the others. It regresses their
-    /// centred logarithms, and takes the most common effect for none (LinDA; Zhou and others 2022).
+    /// centred logarithms, and takes the most common effect for none (LinDA; Zhou and others 2022). It allows for uneven
+    /// depths, but rarefy first if those differ more than about twofold between the levels of a term.
     ///
     /// # Errors
     /// As for [`Drivers::of_measurements`], and if a value is negative, a row is empty, or there are fewer than three
@@ -221,9 +229,9 @@ impl Drivers {
             for (position, test) in estimator.tests.iter().enumerate() {
                 let of_contrast = by_feature.iter().skip(position).step_by(estimator.tests.len());
                 let mut estimates: Vec<Estimate> = of_contrast.copied().collect();
-                if let Some(composition) = composition {
-                    composition.remove_shared_effect(&mut estimates);
-                }
+                let is_of_shares = composition.is_some_and(|composition| {
+                    composition.remove_shared_effect(&test.weights, &mut estimates)
+                });
                 let judged = parallel::map(cx, estimates.chunks(CELLS_OF_A_JOB / 64), |chunk| {
                     Ok(Vec::from_iter(chunk.iter().map(|estimate| test.judge(estimate))))
                 })?;
@@ -231,6 +239,7 @@ impl Drivers {
                     contrast: test.contrast.clone(),
                     of_features: judged.concat(),
                     is_among_units: plan.is_among_units,
+                    is_of_shares,
                 });
             }
             control_false_discoveries(&mut of_term);

@@ -6,6 +6,7 @@ use sch_base::{Result, invalid_data};
 use sch_io::table::Cell;
 
 use super::view::as_it_is;
+use crate::dataset::days_of;
 use crate::input::roles::{Frame, Role, names_taxa};
 use crate::settings;
 
@@ -157,11 +158,12 @@ pub(in crate::input) fn require_no_lost_columns(
                 .or("make its cells plain numbers")
         } else if holds_quantities(frame, k) {
             invalid_data!("the column {name:?} holds numbers with a unit").or("remove the unit")
-        } else if takes_text && share_of_cells(frame, k, is_date_or_time) > 0.5 {
+        } else if takes_text && holds_unread_dates(frame, k) {
             invalid_data!(
                 "the column {name:?} holds dates or times, which would be categories with no order"
             )
-            .or("write them as numbers, such as days from the start")
+            .or("write them all as in 2024-03-01")
+            .or("as numbers, such as days from the start")
         } else if column.is_logical() && !takes_text && labels != name {
             invalid_data!(
                 "the column {name:?} holds TRUE and FALSE, which may be a feature or groups"
@@ -202,6 +204,13 @@ fn holds_quantities(frame: &Frame, column: usize) -> bool {
 fn unit_of(text: &str) -> Option<&str> {
     let number = text.trim_end_matches(|c: char| !c.is_ascii_digit());
     Cell::of(number).is_number().then_some(&text[number.len()..])
+}
+
+/// Whether it holds dates or times, and some are not written as ISO 8601 has it.
+fn holds_unread_dates(frame: &Frame, column: usize) -> bool {
+    let is_read = |text: &str| Cell::of(text).is_gap() || days_of(text).is_some();
+    share_of_cells(frame, column, is_date_or_time) > 0.5
+        && !frame.table.texts(column).all(|text| is_read(&text))
 }
 
 /// As in `1.5.23`, `May 3 2023`, `2023-05` and `9:30`: three numbers, or two with a year or a colon.
