@@ -56,7 +56,8 @@ fn formulas_expand_as_in_r() {
         "log(a)",
         "`a",
         "a ** b",
-        "a/b",
+        "a/",
+        "a^2",
         &"(".repeat(9999),
         "a*b*c*d*e*f*g*h*i",
     ] {

@@ -49,8 +49,12 @@ fn an_index_is_tested_as_a_column_of_numbers_would_be() {
     let design = "--terms diet+week --units subject";
     let got =
         folder.json(&format!("diversity {GUT} --prepare rarefy:1000 {design} -o indices.csv"));
+    let table = folder.read("indices.csv");
+    let without_design =
+        table.lines().map(|line| line.rsplitn(3, ',').last().unwrap().to_owned() + "\n");
+    folder.write("indices.csv", String::from_iter(without_design));
     let wanted = folder.json(&format!(
-        "permanova indices.csv --features shannon --drop diet,week --metadata example:gut-metadata {design}"
+        "permanova indices.csv --features shannon --metadata example:gut-metadata {design}"
     ));
     let tests = got["tests"].as_array().unwrap().iter().filter(|test| test["index"] == "shannon");
     for (test, term) in tests.zip(wanted["terms"].as_array().unwrap()) {
@@ -171,6 +175,7 @@ fn drivers_finds_times_and_refuses_what_permanova_does() {
     let mut times = Vec::from_iter(rows.map(|row| row["time"].as_u64().unwrap()));
     times.sort_unstable();
     assert_eq!(times, [4, 5, 6]);
+    assert!(folder.json("drivers example:series")["features"].as_array().unwrap().len() > 50);
     folder.refuses("drivers example:strings", 1, "no features");
     folder.refuses(&format!("drivers {GUT} --labels sex"), 1, "--units subject");
     folder.refuses(&format!("diversity {GUT} --labels sex --transform log:1"), 2, "--between");

@@ -186,6 +186,7 @@ impl DriversRequest {
         }
         let dataset = steps.without_shallow_objects(dataset, None, cx)?;
         let (dataset, described) = dataset.with_design(self.terms.as_ref(), &self.sampling, cx)?;
+        let dataset = with_shared_times(dataset);
         let design = &described.design;
         self.require_no_confounder(&dataset, design, is_compositional, cx)?;
 
@@ -281,6 +282,22 @@ impl DriversRequest {
     }
 }
 
+/// Series of unequal lengths are cut to the shortest, with a warning.
+fn with_shared_times(mut dataset: Dataset) -> Dataset {
+    let Objects::Series(all) = &mut dataset.objects else { return dataset };
+    let shortest = all.iter().map(Matrix::rows).min().unwrap_or(0);
+    if all.iter().any(|series| series.rows() > shortest) {
+        for series in all {
+            *series = Matrix::from_fn(shortest, series.columns(), |time, k| series[(time, k)]);
+        }
+        let times = counted(shortest, "time", "times");
+        let warning =
+            format!("the series differ in length, so only the first {times} of each are tested");
+        dataset.description.notices.push(Notice::warning(warning));
+    }
+    dataset
+}
+
 /// The objects as rows in which each feature has the range 1, so that none hides the others.
 fn on_equal_scales(dataset: &Dataset, cx: &Context) -> Result<Dataset> {
     let description = dataset.description.clone();
@@ -306,26 +323,25 @@ pub(super) fn in_units_of_range(points: &Matrix) -> Matrix {
 fn require_features(dataset: &Dataset) -> Result<()> {
     let about = &dataset.description;
     match &dataset.objects {
-        Objects::Points(_) | Objects::Sparse(_) => match about.levels.iter().position(Option::is_some) {
-            Some(k) => Err(invalid_data!("it is a category, and only numbers have effects").at_feature(k)),
-            None => Ok(()),
-        },
-        Objects::Series(all) => match all.iter().position(|series| series.shape() != all[0].shape()) {
-            Some(i) => Err(invalid_data!(
-                "it has {} times, but the first series has {}, so they have no times in common to test",
-                all[i].rows(),
-                all[0].rows()
-            )
-            .or("cut or resample the series to one length")
-            .at_object(i)),
-            None => Ok(()),
-        },
-        Objects::Views(_) => {
-            Err(invalid_parameter!("drivers tests the features of one view").or("give each by itself"))
+        Objects::Points(_) | Objects::Sparse(_) => {
+            match about.levels.iter().position(Option::is_some) {
+                Some(k) => {
+                    Err(invalid_data!("it is a category, and only numbers have effects")
+                        .at_feature(k))
+                }
+                None => Ok(()),
+            }
         }
-        other => Err(invalid_data!("it holds {}, and so has no features to test", other.in_words())
-            .or("give a table of features, or series of one length")
-            .or("test the distances with permanova")),
+        Objects::Series(_) => Ok(()),
+        Objects::Views(_) => {
+            Err(invalid_parameter!("drivers tests the features of one view")
+                .or("give each by itself"))
+        }
+        other => {
+            Err(invalid_data!("it holds {}, and so has no features to test", other.in_words())
+                .or("give a table of features, or series")
+                .or("test the distances with permanova"))
+        }
     }
 }
 
@@ -355,7 +371,9 @@ fn times_of((times, channels): (usize, usize), about: &Description) -> Vec<Featu
     let feature = |position: usize| {
         let (time, channel) = (position / channels, position % channels);
         let name = match (channels, names.len()) {
-            (1, named) if named == times && !names[time].is_empty() => names[time].clone(),
+            (1, named) if named >= times && named > 1 && !names[time].is_empty() => {
+                names[time].clone()
+            }
             (1, _) => time.to_string(),
             (_, named) if named == channels => format!("{} at {time}", names[channel]),
             _ => format!("channel {} at {time}", channel + 1),

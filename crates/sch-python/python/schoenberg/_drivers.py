@@ -189,7 +189,7 @@ def drivers(
     Parameters
     ----------
     X : table or series
-        A row of numbers for each object, or series of one length.
+        A row of numbers for each object, or series.
     {design}
     compositional : bool, optional
         Whether the features are parts of a whole, whose effects are log2 fold changes. By default
