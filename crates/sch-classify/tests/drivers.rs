@@ -40,6 +40,12 @@ fn two_groups_get_students_test_and_pairs_the_paired_one() {
     assert_close(apart.p(), 0.07919, 5e-6);
     assert_close(apart.interval().1, 3.363874, 1e-6);
 
+    assert_close(
+        effects(&SLEEP.map(|hours| hours * 1e-200), &drug, Sampling::new())[0].p(),
+        apart.p(),
+        1e-12,
+    );
+
     let patients = Vec::from_iter((0..20).map(|i| i % 10));
     for sampling in [Sampling::new().with_units(&patients), Sampling::new().with_strata(&patients)]
     {

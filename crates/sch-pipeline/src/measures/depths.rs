@@ -21,10 +21,10 @@ const ROUNDING_OF_SHARES: f64 = 0.01;
 /// Whether the rows are read counts or shares, of which only the ratios mean something.
 pub(crate) fn are_compositions(dataset: &Dataset) -> bool {
     let Dataset { description: about, objects } = dataset;
-    let Some((cells, totals)) = Cells::of(objects).zip(objects.totals()) else { return false };
-    if cells.values.are_binary() || cells.values.find(|x| x < 0.0).is_some() {
-        return false;
-    }
+    let are_abundances =
+        |cells: &Cells<'_>| cells.values.find(|x| x < 0.0).is_none() && !cells.values.are_binary();
+    let Some(cells) = Cells::of(objects).filter(are_abundances) else { return false };
+    let totals = objects.totals().expect("they are rows");
     let are_shares_of =
         |whole: &f64| totals.iter().all(|total| (total / whole - 1.0).abs() <= ROUNDING_OF_SHARES);
     let are_rarefied = totals.iter().all(|total| *total == totals[0]);

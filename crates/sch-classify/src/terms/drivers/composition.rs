@@ -22,10 +22,10 @@ const RANK_OF_COMMON: usize = 20;
 /// A feature is on both sides if neither has it in less than this multiple of the other's share of samples.
 const LEAST_RATIO_OF_SIDES: f64 = 1.0 / 3.0;
 /// The search for the mode starts at the best of so many quantiles.
-const STARTS: usize = 100;
+const STARTS: usize = 32;
 const MOST_STEPS: usize = 200;
 /// It ends with a step below this share of the bandwidth.
-const SHORTEST_STEP: f64 = 1e-9;
+const SHORTEST_STEP: f64 = 1e-6;
 
 pub(super) struct Composition {
     /// A row for each feature, with its log₂. That of a zero is 0.
@@ -80,9 +80,8 @@ impl Composition {
         Ok(Self { logarithms: logarithms.transposed()?, has_zeros, slopes, levels, depths, common })
     }
 
-    /// Writes a feature's centred logarithm in each sample.
+    /// Writes a feature's centred logarithm in each sample, over zeros.
     pub fn write(&self, feature: usize, values: &mut [f64]) {
-        values.fill(0.0);
         for (i, logarithm) in self.logarithms.cells(feature) {
             values[i as usize] = logarithm;
         }
@@ -128,7 +127,7 @@ impl Composition {
         let sorted = |of: fn(&Estimate) -> f64| {
             let mut values =
                 Vec::from_iter(features.iter().map(|&k| of(&estimates[k]) / self.slopes[k]));
-            values.sort_by(f64::total_cmp);
+            values.sort_unstable_by(f64::total_cmp);
             values
         };
         let sizes = sorted(|estimate| estimate.size);

@@ -3,7 +3,7 @@
 //! An effect is `w·y` for the feature's values `y` and the contrast's weights `w`. Its classical variance is
 //! `|w|²` times the mean square of the residuals, in the stratum of the term.
 
-use sch_base::vectors::{add_scaled, dot, length, scale};
+use sch_base::vectors::{add_scaled, dot, length, scale, total, unit_scale};
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_core::internal::Basis;
 use sch_core::internal::linalg::symmetric_eigen;
@@ -99,12 +99,22 @@ impl<'a> Estimator<'a> {
         Ok(Self { roots: &model.roots, absorbed, basis, units, clusters, residual_freedom, tests })
     }
 
-    /// Adds the estimate of each contrast for a feature, whose values become its residuals.
+    /// Adds the estimate of each contrast for a feature, whose values it overwrites.
+    #[inline(always)]
     pub fn estimate(&self, values: &mut [f64], estimates: &mut Vec<Estimate>) {
-        let rounding = ROUNDING * length(values);
-        let unless_rounding =
-            |value: f64, unit: f64| if value.abs() > rounding * unit { value } else { 0.0 };
-        GroupMeans { groups: &self.absorbed, roots: self.roots }.centre(values);
+        // A power of two keeps the squares of tiny values in range, and rounds nothing.
+        let size = length(values);
+        let factor = unit_scale(size);
+        scale(values, factor);
+        let rounding = ROUNDING * size * factor;
+        let unless_rounding = |value: f64, unit: f64| {
+            if value.abs() > rounding * unit { value / factor } else { 0.0 }
+        };
+        if self.absorbed.len() == 1 {
+            add_scaled(values, -total(values) / values.len() as f64, self.roots);
+        } else {
+            GroupMeans { groups: &self.absorbed, roots: self.roots }.centre(values);
+        }
         let first = estimates.len();
         for test in &self.tests {
             let size = unless_rounding(dot(&test.weights, values), test.size_of_weights);
@@ -114,6 +124,7 @@ impl<'a> Estimator<'a> {
             add_scaled(values, -dot(direction, values), direction);
         }
         let deviation = (self.squares_in_stratum(values) / self.residual_freedom as f64).sqrt();
+        self.clusters.prepare(values);
         for (test, estimate) in self.tests.iter().zip(&mut estimates[first..]) {
             let classical = deviation * test.size_of_weights;
             let robust = self.clusters.standard_error(&test.sandwich, values);
@@ -123,6 +134,7 @@ impl<'a> Estimator<'a> {
     }
 
     /// The sum of squares of the residuals or, for a term among the units, of their part between those.
+    #[inline(always)]
     fn squares_in_stratum(&self, residuals: &[f64]) -> f64 {
         let Some(units) = &self.units else { return dot(residuals, residuals) };
         let means = GroupMeans { groups: units, roots: self.roots };
@@ -136,7 +148,11 @@ impl Test {
         let varies = size != 0.0 || errors != [0.0; 2];
         let mut p = if size == 0.0 { 1.0f64 } else { 0.0 };
         let mut margin = 0.0f64;
-        for ((student, end), error) in self.references.iter().zip(errors) {
+        // The robust test has no more degrees of freedom, so with the larger error it has the larger p.
+        let is_robust_enough = errors[1] >= errors[0] * (1.0 - ROUNDING);
+        for ((student, end), error) in
+            self.references.iter().zip(errors).skip(usize::from(is_robust_enough))
+        {
             if error > 0.0 {
                 p = p.max(2.0 * student.sf(size.abs() / error));
                 margin = margin.max(end * error);

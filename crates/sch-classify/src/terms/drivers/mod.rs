@@ -6,11 +6,14 @@ mod composition;
 mod estimator;
 mod sandwich;
 
+use std::ops::Range;
+
 use composition::Composition;
 use estimator::{Estimate, Estimator};
 use sch_base::resources::budget::{afford, holding, reserve};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
+use sch_base::simd::Isa;
 use sch_base::{Context, Matrix, Result, SparseMatrix, invalid_data};
 
 use super::hypothesis::Model;
@@ -19,7 +22,9 @@ use crate::design::{Contrast, Design};
 use crate::sampling::Sampling;
 
 /// The cells of the features that a thread takes at a time.
-const CELLS_OF_A_JOB: usize = 1 << 16;
+const CELLS_OF_A_JOB: usize = 1 << 15;
+/// The same for the effects that it finds the `p` of.
+const EFFECTS_OF_A_JOB: usize = 512;
 /// The numbers that are held for each feature and contrast.
 const NUMBERS_OF_AN_EFFECT: f64 = 12.0;
 /// Beyond this, the squares of a feature's values could overflow.
@@ -112,8 +117,8 @@ impl Effect {
     }
 }
 
-/// Writes a feature's value for each object.
-type Feature<'a> = &'a (dyn Fn(usize, &mut [f64]) + Sync);
+/// Writes the values of some features over zeros, one feature after another.
+type Writer<'a> = &'a (dyn Fn(Range<usize>, &mut [f64]) + Sync);
 
 impl Drivers {
     /// The test of independent objects.
@@ -140,13 +145,20 @@ impl Drivers {
         cx: &Context,
     ) -> Result<Vec<Effects>> {
         let (n, p) = table.shape();
-        let size = 2.0 * n as f64 * p as f64;
-        reserve(cx, size, format_args!("a working copy of {n} objects"), "take fewer features")?;
-        let cells = table.as_slice().iter().enumerate();
-        require_moderate(cells.map(|(k, value)| (k / p, k % p, *value)))?;
-        let columns = table.transposed();
-        let feature = |k: usize, values: &mut [f64]| values.copy_from_slice(columns.row(k));
-        self.test((n, p), &feature, None, design, &holding(cx, size))
+        let at_fault = Isa::detect().apart(
+            #[inline(always)]
+            || table.numbers().find(is_immoderate),
+        );
+        require_moderate(at_fault.map(|k| (k / p, k % p, table[(k / p, k % p)])).into_iter())?;
+        let write = |features: Range<usize>, values: &mut [f64]| {
+            for (i, row) in table.iter_rows().enumerate() {
+                for (place, value) in values[i..].iter_mut().step_by(n).zip(&row[features.clone()])
+                {
+                    *place = *value;
+                }
+            }
+        };
+        self.test((n, p), &write, None, design, cx)
     }
 
     /// The same for a sparse table, which stays sparse.
@@ -163,13 +175,14 @@ impl Drivers {
         reserve(cx, size, "a working copy of the table", "take fewer features")?;
         require_moderate(table.entries())?;
         let columns = table.transposed()?;
-        let feature = |k: usize, values: &mut [f64]| {
-            values.fill(0.0);
-            for (i, value) in columns.cells(k) {
-                values[i as usize] = value;
+        let write = |features: Range<usize>, values: &mut [f64]| {
+            for (k, values) in features.zip(values.chunks_mut(table.shape().0)) {
+                for (i, value) in columns.cells(k) {
+                    values[i as usize] = value;
+                }
             }
         };
-        self.test(table.shape(), &feature, None, design, &holding(cx, size))
+        self.test(table.shape(), &write, None, design, &holding(cx, size))
     }
 
     /// Tests read counts or shares, in which the rise of one feature lowers all the others. It regresses their
@@ -189,14 +202,18 @@ impl Drivers {
         reserve(cx, size, "a working copy of the table", "take fewer features")?;
         require_moderate(table.entries())?;
         let composition = Composition::new(table)?;
-        let feature = |k: usize, values: &mut [f64]| composition.write(k, values);
-        self.test(table.shape(), &feature, Some(&composition), design, &holding(cx, size))
+        let write = |features: Range<usize>, values: &mut [f64]| {
+            for (k, values) in features.zip(values.chunks_mut(table.shape().0)) {
+                composition.write(k, values);
+            }
+        };
+        self.test(table.shape(), &write, Some(&composition), design, &holding(cx, size))
     }
 
     fn test(
         &self,
         (objects, features): (usize, usize),
-        feature: Feature<'_>,
+        write: Writer<'_>,
         composition: Option<&Composition>,
         design: &Design,
         cx: &Context,
@@ -216,11 +233,14 @@ impl Drivers {
             let estimator = Estimator::new(&model, &whole, hypothesis, &plan, cx)?;
             let jobs = blocks(features, CELLS_OF_A_JOB.div_ceil(objects));
             let by_feature = parallel::map(cx, jobs, |job| {
-                let mut values = vec![0.0; objects];
+                let mut block = vec![0.0; job.len() * objects];
+                write(job.clone(), &mut block);
                 let mut estimates = Vec::new();
-                for k in job.clone() {
-                    feature(k, &mut values);
-                    estimator.estimate(&mut values, &mut estimates);
+                for values in block.chunks_mut(objects) {
+                    Isa::detect().apart(
+                        #[inline(always)]
+                        || estimator.estimate(values, &mut estimates),
+                    );
                 }
                 task.advance(job.len() as u64).map(|()| estimates)
             })?
@@ -232,7 +252,7 @@ impl Drivers {
                 let is_of_shares = composition.is_some_and(|composition| {
                     composition.remove_shared_effect(&test.weights, &mut estimates)
                 });
-                let judged = parallel::map(cx, estimates.chunks(CELLS_OF_A_JOB / 64), |chunk| {
+                let judged = parallel::map(cx, estimates.chunks(EFFECTS_OF_A_JOB), |chunk| {
                     Ok(Vec::from_iter(chunk.iter().map(|estimate| test.judge(estimate))))
                 })?;
                 of_term.push(Effects {
@@ -249,10 +269,13 @@ impl Drivers {
     }
 }
 
+fn is_immoderate(value: f64) -> bool {
+    value.is_nan() | (value.abs() > LARGEST_VALUE)
+}
+
 /// Each cell comes with its object and its feature.
 fn require_moderate(mut cells: impl Iterator<Item = (usize, usize, f64)>) -> Result<()> {
-    let is_at_fault = |value: f64| value.is_nan() || value.abs() > LARGEST_VALUE;
-    let Some((object, feature, value)) = cells.find(|(.., value)| is_at_fault(*value)) else {
+    let Some((object, feature, value)) = cells.find(|(.., value)| is_immoderate(*value)) else {
         return Ok(());
     };
     let error = if value.is_finite() {
@@ -279,7 +302,7 @@ fn require_budgets(model: &Model<'_>, features: usize, cx: &Context) -> Result<(
 fn control_false_discoveries(contrasts: &mut [Effects]) {
     let effects = contrasts.iter_mut().flat_map(|effects| &mut effects.of_features);
     let mut tested = Vec::from_iter(effects.filter(|effect| effect.varies));
-    tested.sort_by(|a, b| a.p.total_cmp(&b.p));
+    tested.sort_unstable_by(|a, b| a.p.total_cmp(&b.p));
     let count = tested.len() as f64;
     let mut least = 1.0f64;
     for (rank, effect) in tested.into_iter().enumerate().rev() {

@@ -29,7 +29,7 @@ struct Cluster {
 
 /// What the robust standard error of one contrast needs.
 pub(super) struct Sandwich {
-    /// The `a` of each object.
+    /// The `a` of each object, or its square if the objects are their own clusters.
     adjusted: Vec<f64>,
     pub freedom: f64,
 }
@@ -95,14 +95,29 @@ impl Clusters {
             trace += diagonal;
             squares += diagonal.powi(2) - dot(&projection, &projection).powi(2);
         }
+        self.prepare(&mut adjusted);
         let freedom = trace * trace / (squares + dot(&moments, &moments));
         Sandwich { adjusted, freedom: if freedom.is_finite() { freedom } else { 1.0 } }
     }
 
+    fn are_single_objects(&self) -> bool {
+        self.all.len() == self.directions.rows()
+    }
+
+    /// Squares the values if the objects are their own clusters, since a variance is then one scalar product.
+    #[inline(always)]
+    pub fn prepare(&self, values: &mut [f64]) {
+        if self.are_single_objects() {
+            values.iter_mut().for_each(|value| *value *= *value);
+        }
+    }
+
+    /// From the [prepared](Clusters::prepare) residuals.
+    #[inline(always)]
     pub fn standard_error(&self, sandwich: &Sandwich, residuals: &[f64]) -> f64 {
         let adjusted = &sandwich.adjusted;
-        let variance: f64 = if self.all.len() == residuals.len() {
-            adjusted.iter().zip(residuals).map(|(a, e)| (a * e).powi(2)).sum()
+        let variance: f64 = if self.are_single_objects() {
+            dot(adjusted, residuals)
         } else {
             let score = |cluster: &Cluster| -> f64 {
                 cluster.objects.iter().map(|&i| adjusted[i] * residuals[i]).sum()
