@@ -132,3 +132,18 @@ fn the_landmarks_alone_predict_as_all_the_objects_do() -> Result<()> {
     assert_eq!((small.accuracy(), small.group_count()), (classifier.accuracy(), 3));
     Ok(())
 }
+
+#[test]
+fn a_contrast_of_correlated_features_is_found_among_many_idle_ones() {
+    let random = &mut Random::new(11);
+    let groups = Vec::from_iter((0..130).map(|i| i % 2));
+    let sizes = cloud(random, 130, 1);
+    // The first four features all follow the size, and only their differences tell the group.
+    let points = Matrix::from_fn(130, 54, |i, k| match k {
+        0..4 => sizes[(i, 0)] + 0.08 * random.normal() + 0.25 * (groups[i] * (k % 2)) as f64,
+        _ => random.normal(),
+    });
+    let learned =
+        Relevance::of_classes(&groups).fit(&[Part::Features(&points)], &Context::new()).unwrap();
+    assert!(learned.is_informative() && learned.shares()[0][..4].iter().sum::<f64>() > 0.5);
+}

@@ -100,7 +100,9 @@ def test_a_map_draws_what_it_is_told(ax):
 
 RESULTS = {
     "drivers": lambda: schoenberg.drivers(GUT, "diet", metadata=METADATA, units="subject"),
-    "diversity": lambda: schoenberg.diversity(IRIS, IRIS.labels),
+    "diversity": lambda: schoenberg.diversity(
+        GUT, "diet", metadata=METADATA, units="subject", prepare="rarefy:200"
+    ),
     "partition": lambda: schoenberg.partition(
         GUT, ["diet", "week"], metadata=METADATA, units="subject", measure="hellinger"
     ),

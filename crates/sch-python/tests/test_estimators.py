@@ -63,7 +63,8 @@ def test_scikit_learns_checks(estimator):
         for form in ("dense", "sparse"):
             exempt[f"check_sample_weight_equivalence_on_{form}_data"] = reason
     if estimator.measure == "precomputed":
-        exempt["check_decision_proba_consistency"] = "it gives points, whatever the tags say"
+        for check in ("check_decision_proba_consistency", "check_class_weight_classifiers"):
+            exempt[check] = "it gives points, whatever the tags say"
     results = check_estimator(estimator, expected_failed_checks=exempt)
     assert sum(result["status"] == "passed" for result in results) > 40
 

@@ -16,7 +16,10 @@ const PRICE_OF_A_GATE: f64 = 2.0;
 /// The precision of a normal prior on each `u`, which keeps a gate from shutting for good.
 const PRECISION: f64 = 0.05;
 /// More steps fit the training objects better, and new ones no better.
-const STOP: Stop = Stop { steps: 25, gain: 1e-5, value: f64::NEG_INFINITY };
+const STOP: Stop = Stop { steps: 17, gain: 1e-5, value: f64::NEG_INFINITY };
+/// Before those, only the gates move. Among many useless components, the likeliest first step would be to take
+/// everything for noise, and from there no gate has a slope.
+const STEPS_OF_GATES: usize = 8;
 /// About how often a search computes the likelihood.
 pub(super) const EVALUATIONS: f64 = 35.0;
 /// No searched number goes beyond this, so no exponential overflows.
@@ -90,6 +93,12 @@ impl Gates {
     /// The likeliest parameters, with the prior.
     pub fn learn(&self, blocks: &[Block], cx: &Context) -> Result<Parameters> {
         let Parameters(mut point) = self.start();
+        let inertia_and_noise = self.bases.len()..self.bases.len() + 2;
+        minimise(&mut point, Stop { steps: STEPS_OF_GATES, ..STOP }, &mut |point, gradient| {
+            let loss = self.loss(point, gradient, blocks, cx);
+            gradient[inertia_and_noise.clone()].fill(0.0);
+            loss
+        })?;
         minimise(&mut point, STOP, &mut |point, gradient| self.loss(point, gradient, blocks, cx))?;
         Ok(Parameters(point))
     }

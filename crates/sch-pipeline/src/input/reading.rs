@@ -222,6 +222,13 @@ impl Reading {
         self.labels.iter().chain(&self.group).chain(lists).chain(fitted).chain(described)
     }
 
+    /// Whether the user has said that this column is a category.
+    pub(super) fn declares_category(&self, name: &str) -> bool {
+        let mut declared =
+            self.categories.iter().chain(self.ordered.iter().map(|order| &order.column));
+        declared.any(|column| column.eq_ignore_ascii_case(name))
+    }
+
     /// The columns that a reader has to know of.
     pub(super) fn column_choice(&self) -> ColumnChoice {
         ColumnChoice {

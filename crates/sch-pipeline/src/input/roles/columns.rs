@@ -22,7 +22,8 @@ impl Frame {
         self.mark_named(reading)?;
         let guess = of_shared_file
             .or_else(|| self.guess_ids())
-            .or_else(|| self.text_naming_the_objects(reading));
+            .or_else(|| self.text_naming_the_objects(reading))
+            .filter(|&k| !reading.declares_category(self.table.name(k)));
         let ids = self.choose_ids(guess, reading, metadata, log)?;
         let first_is_unnamed_index = guess == Some(0) && self.table.name(0).is_empty();
         if self.has_row_numbers(0) || first_is_unnamed_index {
