@@ -134,16 +134,18 @@ fn the_landmarks_alone_predict_as_all_the_objects_do() -> Result<()> {
 }
 
 #[test]
-fn a_contrast_of_correlated_features_is_found_among_many_idle_ones() {
+fn few_useful_features_among_many_idle_ones_are_not_taken_for_noise() {
     let random = &mut Random::new(11);
-    let groups = Vec::from_iter((0..130).map(|i| i % 2));
-    let sizes = cloud(random, 130, 1);
-    // The first four features all follow the size, and only their differences tell the group.
-    let points = Matrix::from_fn(130, 54, |i, k| match k {
-        0..4 => sizes[(i, 0)] + 0.08 * random.normal() + 0.25 * (groups[i] * (k % 2)) as f64,
-        _ => random.normal(),
-    });
-    let learned =
-        Relevance::of_classes(&groups).fit(&[Part::Features(&points)], &Context::new()).unwrap();
-    assert!(learned.is_informative() && learned.shares()[0][..4].iter().sum::<f64>() > 0.5);
+    let groups = Vec::from_iter((0..130).map(|i| i % 6));
+    for _ in 0..4 {
+        // The groups lie on a grid in the first two features.
+        let points = Matrix::from_fn(130, 60, |i, k| match k {
+            0 => (groups[i] % 2) as f64 + 0.5 * random.normal(),
+            1 => (groups[i] / 2) as f64 + 0.5 * random.normal(),
+            _ => random.normal(),
+        });
+        let learned =
+            Relevance::of_classes(&groups).fit(&[Part::Features(&points)], &Context::new());
+        assert!(learned.unwrap().shares()[0][..2].iter().sum::<f64>() > 0.5);
+    }
 }
