@@ -31,8 +31,11 @@ fn models_of_every_format_version_still_open() {
         folder.write("again.sch", saved_again);
         // The features of `windows` are rounded to 16 bits, and not alike on every processor.
         let tolerance = if stored.to_string_lossy().ends_with("-windows") { 1e-4 } else { 1e-9 };
+        let view =
+            std::fs::read(stored.join("also.txt")).map(|view| folder.write("also.txt", view));
+        let also = if view.is_ok() { " --also also.txt" } else { "" };
         for name in ["model.sch", "again.sch"] {
-            let got = folder.json(&format!("predict {name} new.txt"));
+            let got = folder.json(&format!("predict {name} new.txt{also}"));
             for key in ["ids", "predictions", "coordinates", "scores", "probabilities"] {
                 match numbers(&wanted[key]) {
                     _ if wanted[key].is_null() => {}
@@ -43,7 +46,7 @@ fn models_of_every_format_version_still_open() {
         }
         count += 1;
     }
-    assert!(count >= 46);
+    assert!(count >= 54);
 }
 
 fn contents(model: Vec<u8>) -> Value {
