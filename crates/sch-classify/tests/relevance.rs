@@ -149,3 +149,17 @@ fn few_useful_features_among_many_idle_ones_are_not_taken_for_noise() {
         assert!(learned.unwrap().shares()[0][..2].iter().sum::<f64>() > 0.5);
     }
 }
+
+#[test]
+fn weights_are_learned_where_each_unit_has_one_class() -> Result<()> {
+    let random = &mut Random::new(6);
+    let of_units = cloud(random, 60, 6);
+    let points = Matrix::from_fn(180, 6, |i, k| of_units[(i / 3, k)] + 0.2 * random.normal());
+    let units = Vec::from_iter((0..180).map(|i| i / 3));
+    let groups = Vec::from_iter(units.iter().map(|&unit| usize::from(of_units[(unit, 4)] > 0.0)));
+    let learned = Relevance::of_classes(&groups)
+        .sampling(Sampling::new().with_units(&units))
+        .fit(&[Part::Features(&points)], &Context::new())?;
+    assert!(learned.shares()[0][4] > 0.6, "{:?}", learned.shares());
+    Ok(())
+}

@@ -255,3 +255,10 @@ fn a_model_keeps_its_landmarks_alone_under_every_kind_of_measure() {
         assert!((mean - 1.0 / 3.0).abs() < 1e-6, "{measure}: {mean}");
     }
 }
+
+#[test]
+fn the_petals_tell_the_irises_though_a_few_overlap() {
+    let got = Folder::with(&[]).json("classify example:iris --labels species --measure learned");
+    let share = |feature: &str| got["importances"][feature].as_f64().unwrap();
+    assert!(share("petal_length") + share("petal_width") > 0.8, "{}", got["importances"]);
+}

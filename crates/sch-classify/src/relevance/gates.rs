@@ -141,10 +141,12 @@ impl Gates {
     pub fn gain_over_noise(
         &self,
         parameters: &Parameters,
+        added_noise: f64,
         blocks: &[Block],
         cx: &Context,
     ) -> Result<f64> {
-        let covariance = self.covariance(&parameters.0);
+        let mut covariance = self.covariance(&parameters.0);
+        covariance.noise += added_noise;
         // Without distances, what they explain of a unit's targets may be put down to the unit.
         let of_noise = |among_units| Covariance { signal: 0.0, among_units, ..covariance.clone() };
         let loss = |covariance: &Covariance| {

@@ -9,6 +9,8 @@ mod block;
 mod gates;
 mod part;
 
+use std::collections::HashMap;
+
 use block::Block;
 use gates::{Gates, Parameters};
 pub use part::Part;
@@ -33,6 +35,12 @@ const FOLDS_OF_FEW: usize = 10;
 const FEW_OBJECTS: usize = 200;
 /// The shares count only if they make the held-out targets likelier than noise does, by this logarithm.
 const LEAST_GAIN: f64 = 2.0;
+/// A fit may take its own objects for free of noise, and one mistake then outweighs all that it predicts. So it is
+/// also judged with this much noise added.
+const ADDED_NOISES: [f64; 3] = [0.0, 0.05, 0.5];
+
+/// A logarithm of that kind for each added noise.
+type Gains = [f64; ADDED_NOISES.len()];
 
 /// Learns the share of each feature, and of each view, from classes or numbers.
 ///
@@ -118,7 +126,7 @@ impl<'a> Relevance<'a> {
     }
 
     /// Samples of one unit are held out together. They may agree for that reason alone, so a feature gains nothing
-    /// by telling the units apart.
+    /// by telling the units apart. If each unit has one target, the shares are learned from one sample of each.
     pub fn sampling(self, sampling: Sampling) -> Self {
         Self { sampling, ..self }
     }
@@ -162,7 +170,8 @@ impl<'a> Relevance<'a> {
         let mut fits =
             learn_without_each(&folds, &gates, &blocks, &sharing(cx, 0.0, needs.of_a_thread))?;
         let (of_all, _) = fits.pop().expect("the last fit is to all the objects");
-        if fits.iter().map(|(_, gain)| gain).sum::<f64>() <= LEAST_GAIN {
+        let gain = |k: usize| fits.iter().map(|(_, gains)| gains[k]).sum::<f64>();
+        if (0..ADDED_NOISES.len()).all(|k| gain(k) <= LEAST_GAIN) {
             let shares = gates.by_part(&gates.start());
             return Ok(Relevances { shares, folds: Vec::new(), objects_seen });
         }
@@ -219,11 +228,26 @@ impl<'a> Relevance<'a> {
     /// Blocks of about one size, drawn from the objects that have a weight.
     fn members_of_blocks(&self, weights: &[f64], order: &[usize]) -> Vec<Vec<usize>> {
         let weighted = Vec::from_iter(order.iter().copied().filter(|&i| weights[i] > 0.0));
+        let weighted = self.one_of_each_uniform_unit(weighted);
         let positions = Random::new(self.seed).sample(weighted.len(), MOST_BLOCKS * LARGEST_BLOCK);
         let drawn = Vec::from_iter(positions.into_iter().map(|position| weighted[position]));
         let count = drawn.len().div_ceil(LARGEST_BLOCK);
         // Dealing them out spreads each block over the whole order.
         (0..count).map(|block| drawn[block..].iter().step_by(count).copied().collect()).collect()
+    }
+
+    /// If each unit has one target, its further samples only repeat it. They would make the likelihood unbounded, at
+    /// distances that explain nothing. So the first sample then stands for its unit.
+    fn one_of_each_uniform_unit(&self, objects: Vec<usize>) -> Vec<usize> {
+        let Some(units) = self.sampling.units() else { return objects };
+        let mut first_of = HashMap::new();
+        for &object in &objects {
+            let first = *first_of.entry(units[object]).or_insert(object);
+            if self.row_of_targets(first) != self.row_of_targets(object) {
+                return objects;
+            }
+        }
+        objects.into_iter().filter(|&object| first_of[&units[object]] == object).collect()
     }
 }
 
@@ -234,7 +258,7 @@ fn learn_without_each(
     gates: &Gates,
     blocks: &[Block],
     cx: &Context,
-) -> Result<Vec<(Parameters, f64)>> {
+) -> Result<Vec<(Parameters, Gains)>> {
     let task = Task::start(cx, "learning weights", folds.len() as u64 + 1)?;
     let of_a_fit = &silent(cx).with_threads(1);
     // The largest job goes first.
@@ -242,13 +266,13 @@ fn learn_without_each(
     let mut fits = parallel::map(cx, held_out, |held_out| {
         let rest = Vec::from_iter(blocks.iter().map(|block| block.without(held_out)));
         let parameters = gates.learn(&rest, of_a_fit)?;
-        let mut gain = 0.0;
-        if !held_out.is_empty() {
-            gain = gates.gain_over_noise(&parameters, blocks, of_a_fit)?
-                - gates.gain_over_noise(&parameters, &rest, of_a_fit)?;
+        let mut gains = Gains::default();
+        for (gain, noise) in gains.iter_mut().zip(ADDED_NOISES).filter(|_| !held_out.is_empty()) {
+            *gain = gates.gain_over_noise(&parameters, noise, blocks, of_a_fit)?
+                - gates.gain_over_noise(&parameters, noise, &rest, of_a_fit)?;
         }
         task.advance(1)?;
-        Ok((parameters, gain))
+        Ok((parameters, gains))
     })?;
     fits.rotate_left(1);
     Ok(fits)
