@@ -169,7 +169,11 @@ fn every_stored_model_predicts_what_its_release_did() -> Result<()> {
         let wanted: Value =
             serde_json::from_slice(&std::fs::read(folder.join("predicted.json")).unwrap()).unwrap();
         let model = AnyModel::load(folder.join("model.sch"))?;
-        let new = model.read(folder.join("new.txt"))?;
+        let mut new = model.read(folder.join("new.txt"))?;
+        let second_view = folder.join("also.txt");
+        if second_view.exists() {
+            new = new.with_view("also", Dataset::read(second_view)?)?;
+        }
         let (key, found) = match model {
             AnyModel::Classifier(model) => ("scores", model.predict(&new)?.scores.into_vec()),
             AnyModel::Regressor(model) => ("predictions", model.predict(&new)?.values),
@@ -184,7 +188,7 @@ fn every_stored_model_predicts_what_its_release_did() -> Result<()> {
         assert_close(&found, &numbers(&wanted[key]), tolerance);
         count += 1;
     }
-    assert!(count >= 46);
+    assert!(count >= 54);
     Ok(())
 }
 
