@@ -31,7 +31,7 @@ fn doubtful_groups_are_refused() {
         let rows = String::from_iter((0..8).map(|k| format!("o{k},{}.5,{}\n", k * k, labels[k])));
         Folder::with(&[("t.csv", &format!("id,x,label\n{rows}"))])
     };
-    for slip in ["control", "Contorl", "CONTROL"] {
+    for slip in ["control", "Contorl", "CONTROL", "Ｃｏｎｔｒｏｌ"] {
         let folder =
             with_labels(["Control", "Control", "Control", slip, "Sick", "Sick", "Sick", "Sick"]);
         folder.refuses("permanova t.csv", 1, "look like one group");

@@ -14,6 +14,11 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// The text in lower case, and with plain letters for full-width ones and ligatures (NFKC).
+pub fn folded(text: &str) -> String {
+    text.nfkc().collect::<String>().to_lowercase()
+}
+
 /// A size in binary units.
 #[derive(Clone, Copy, Debug)]
 pub struct Bytes(pub f64);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use sch_base::notice::Notice;
-use sch_base::text::counted;
+use sch_base::text::{counted, folded};
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::table::Cell;
 
@@ -119,8 +119,8 @@ impl Groups {
     }
 }
 
-/// Refuses two names of groups that are most likely one: words that differ only in case or spacing, or a rare
-/// word that is one slip away from a common one.
+/// Refuses two names of groups that are most likely one: words that differ only in case, width or spacing, or
+/// a rare word that is one slip away from a common one.
 pub(super) fn require_one_spelling(names: &[String], members: &[usize]) -> Result<()> {
     // Shorter names differ in case on purpose, as the genotypes `Aa` and `aa` do.
     const SHORTEST_WORD: usize = 3;
@@ -131,7 +131,7 @@ pub(super) fn require_one_spelling(names: &[String], members: &[usize]) -> Resul
         Cell::Number(value) if value.fract() != 0.0 => format!("{value:.11e}"),
         _ if name.chars().filter(|c| c.is_alphabetic()).count() < SHORTEST_WORD => name.to_owned(),
         _ if !name.split([' ', '_']).all(is_in_one_case) => name.to_owned(),
-        _ => name.to_lowercase().replace([' ', '_'], "").trim_end_matches('.').to_owned(),
+        _ => folded(name).replace([' ', '_'], "").trim_end_matches('.').to_owned(),
     };
     let mut seen = HashMap::new();
     let respelt = names.iter().find_map(|name| Some((seen.insert(plain(name), name)?, name)));
